@@ -1,0 +1,66 @@
+cmake_minimum_required(VERSION 3.25)
+project(knr VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Learns to control an unknown system from a few trials")
+
+option(KNR_BUILD_TESTS "Build the tests, examples and benchmarks" OFF)
+option(KNR_WERROR "Treat warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+
+find_package(Boost REQUIRED CONFIG)
+find_package(Ceres 2.1 REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(fmt REQUIRED)
+find_package(hwy REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(TBB REQUIRED)
+find_package(tomlplusplus REQUIRED)
+find_package(ZLIB REQUIRED)
+
+add_library(knr SHARED)
+add_library(knr::knr ALIAS knr)
+
+include(cmake/layers.cmake)
+knr_layer(core src/core USES hwy::hwy TBB::tbb Eigen3::Eigen)
+knr_layer(io src/io ABOVE core USES nlohmann_json::nlohmann_json ZLIB::ZLIB)
+knr_layer(features src/features ABOVE io USES Boost::headers)
+knr_layer(model src/model ABOVE features USES Ceres::ceres)
+knr_layer(planners planners ABOVE core USES Eigen3::Eigen)
+knr_layer(envs envs ABOVE model USES Ceres::ceres)
+knr_layer(agent src/agent ABOVE model planners)
+knr_layer(experiment src/experiment ABOVE agent envs
+          USES nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
+knr_layer(cli src/cli ABOVE experiment USES CLI11::CLI11)
+target_include_directories(knr_core PRIVATE src/core)
+set_source_files_properties(src/experiment/summary.cc PROPERTIES
+                            COMPILE_DEFINITIONS KNR_VERSION="${PROJECT_VERSION}")
+
+target_compile_features(knr PUBLIC cxx_std_20)
+target_include_directories(knr PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                      $<INSTALL_INTERFACE:include>)
+target_link_libraries(knr PUBLIC Ceres::ceres)  # for the Jets of adaptor.h
+set_target_properties(knr PROPERTIES VERSION ${PROJECT_VERSION}
+                      SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+if(NOT APPLE)
+  # Eigen's code depends on compiler flags, so the library neither exports its own nor takes any
+  # from the program that loads it.
+  target_link_options(knr PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map
+                      LINKER:-Bsymbolic-functions)
+endif()
+
+add_executable(knr_command src/main.cc)
+target_link_libraries(knr_command PRIVATE knr::knr knr_warnings)
+set_target_properties(knr_command PROPERTIES OUTPUT_NAME knr)
+
+include(cmake/install.cmake)
+
+if(KNR_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(examples)
+  add_subdirectory(tests)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,29 @@
+add_library(knr_warnings INTERFACE)
+target_compile_options(knr_warnings INTERFACE -Wall -Wextra
+  # GCC reports these inside Eigen and the standard library, wrongly.
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized -Wno-stringop-overflow -Wno-restrict>
+  $<$<BOOL:${KNR_WERROR}>:-Werror>)
+
+# knr_layer(NAME FOLDER [ABOVE layer...] [USES library...])
+#
+# Compiles the sources in FOLDER into the library. A layer's include path holds a link to its own
+# headers and to those of the layers below it, so including any other fails to compile.
+function(knr_layer name folder)
+  cmake_parse_arguments(PARSE_ARGV 2 LAYER "" "" "ABOVE;USES")
+  set(headers ${PROJECT_BINARY_DIR}/layers/${name})
+  file(MAKE_DIRECTORY ${headers}/knr)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include/knr/${name} ${headers}/knr/${name} SYMBOLIC)
+
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cc)
+  add_library(knr_${name} OBJECT ${sources})
+  list(TRANSFORM LAYER_ABOVE PREPEND knr_)
+  target_include_directories(knr_${name} PUBLIC ${headers})
+  target_link_libraries(knr_${name} PUBLIC ${LAYER_ABOVE} PRIVATE ${LAYER_USES} fmt::fmt knr_warnings)
+  target_compile_features(knr_${name} PUBLIC cxx_std_20)
+  # A project that adds knr with no build type still gets a fast library.
+  target_compile_options(knr_${name} PRIVATE -fno-semantic-interposition -fno-math-errno
+                         $<$<CONFIG:>:-O3 -DNDEBUG>)
+  set_target_properties(knr_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON
+                        VISIBILITY_INLINES_HIDDEN ON)
+  target_link_libraries(knr PRIVATE $<BUILD_INTERFACE:knr_${name}>)
+endfunction()

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+
+#include "knr/core/fields.h"
+#include "knr/model/model_options.h"
+#include "knr/planners/planner.h"
+
+namespace knr {
+
+// Which dynamics the planner gets.
+enum class Exploration {
+  kThompson,    // one posterior draw an episode
+  kOptimistic,  // the most favourable model in the confidence ball: LC³
+  kMean,        // the ridge estimate
+  kRandom,      // none: uniform controls
+};
+
+enum class Optimism {
+  kHallucinated,  // the planner picks the model's error at each step
+  kFixed,         // one W in the ball for the episode
+};
+
+enum class Radius { kPractical, kValid };
+enum class Update { kStep, kEpisode };
+
+struct AgentOptions {
+  Exploration exploration = Exploration::kThompson;
+  Optimism optimism = Optimism::kHallucinated;
+  Radius radius = Radius::kPractical;
+  double practical_radius = 1.5;
+  int probes = 6;
+  Update update = Update::kStep;
+  int random_steps = 10;
+  ModelOptions model = {};
+  PlannerOptions planner = {};
+  std::uint64_t seed = 0;
+
+  // As `seed`, and the sections `agent`, `model` and `planner`.
+  void List(Fields& fields);
+};
+
+}  // namespace knr

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "knr/core/matrix.h"
+#include "knr/core/tile.h"
+
+namespace knr {
+
+// Sine and cosine pairs of projections of a tile. Feature 2p is the cosine of projection p and
+// feature 2p + 1 its sine; an odd count leaves the last sine out.
+struct FourierTile {
+  const Tile* inputs;
+  int input_count;
+  const float* frequencies;  // projections × inputs, in turns
+  int features;
+};
+
+// A matrix with any two strides, so that it may be a transpose.
+struct StridedMatrix {
+  const double* data;
+  std::ptrdiff_t row_stride;
+  std::ptrdiff_t col_stride;
+};
+
+// The vector kernels of one instruction set. `weights` are features × outputs, row-major.
+struct Kernels {
+  using Function = void (*)(const Tile& x, Tile& result);
+  Function sin, cos, exp, log, sqrt, tanh, floor;
+  void (*atan2)(const Tile& y, const Tile& x, Tile& result);
+  // result = (x − centre)·scale, clamped; NaN stays NaN.
+  void (*scale_and_clamp)(const Tile& x, float centre, float scale, float lower, float upper,
+                          Tile& result);
+  // One tile of ‖z − point‖² for each of `count` points, which are rows of `inputs` numbers.
+  void (*squared_distances)(const Tile* z, int inputs, const float* points, int count,
+                            Tile* result);
+
+  // Fill `count` tiles from a key: uniform on [0, 1), or bell-shaped with mean 0 and variance 1.
+  void (*uniform_noise)(std::uint64_t key, int count, Tile* result);
+  void (*bell_noise)(std::uint64_t key, int count, Tile* result);
+
+  // out += weightsᵀ φ
+  void (*accumulate)(const Tile* phi, int features, const float* weights, int outputs, Tile* out);
+  void (*fourier)(const FourierTile& map, Tile* phi);
+  // The two above in one, without storing φ.
+  void (*accumulate_fourier)(const FourierTile& map, const float* weights, int outputs, Tile* out);
+
+  // c += alpha·a·b
+  void (*add_product)(double alpha, StridedMatrix a, ConstMatrixRef b, MatrixRef c);
+  // c += alpha·a·bᵀ, for few rows of a
+  void (*add_dots)(double alpha, ConstMatrixRef a, ConstMatrixRef b, MatrixRef c);
+  // Rotates `row` into the rows of an upper trapezoid, and leaves in it what did not fit.
+  void (*rotate_in)(MatrixRef upper, double* row);
+  // Writes amplitude·(cos, sin) of each angle, given in turns.
+  void (*cos_sin_pairs)(const double* turns, int count, double amplitude, double* pairs);
+};
+
+const Kernels& ActiveKernels();
+
+}  // namespace knr

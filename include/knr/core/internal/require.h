@@ -1,0 +1,32 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <cstddef>
+#include <span>
+#include <string_view>
+#include <utility>
+
+#include "knr/core/error.h"
+
+namespace knr {
+
+template <typename... Args>
+[[noreturn]] void Fail(fmt::format_string<Args...> message, Args&&... args) {
+  throw Error(fmt::format(message, std::forward<Args>(args)...));
+}
+
+template <typename... Args>
+void Require(bool condition, fmt::format_string<Args...> message, Args&&... args) {
+  if (!condition) Fail(message, std::forward<Args>(args)...);
+}
+
+inline void RequireFinite(std::string_view name, std::span<const double> values, int size) {
+  Require(std::ssize(values) == size, "{} has {} entries, not {}", name, values.size(), size);
+  for (int i = 0; i < size; ++i) {
+    Require(std::isfinite(values[i]), "{}[{}] is {}", name, i, values[i]);
+  }
+}
+
+}  // namespace knr

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+
+#include "knr/core/fields.h"
+#include "knr/envs/task.h"
+
+// The built-in tasks. docs/tasks.md gives their equations.
+namespace knr {
+
+Task Pendulum();
+Task CartPole();
+Task MountainCar();
+Task Acrobot();
+Task CartPoleSwingUp();
+Task Maze();
+Task Unicycle();
+
+struct RandomKnrOptions {
+  int states = 2;
+  int controls = 1;
+  int features = 48;
+
+  void List(Fields& fields);
+};
+
+// A system that the model can represent exactly, drawn from the seed.
+Task RandomKnr(const RandomKnrOptions& options, std::uint64_t seed);
+
+}  // namespace knr

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <vector>
+
+#include "knr/agent/agent.h"
+#include "knr/envs/task.h"
+
+namespace knr {
+
+// One row of episodes.csv. What was not measured is NaN.
+struct EpisodeResult {
+  static constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
+
+  int episode = 0;  // counted from 1
+  int steps = 0;
+  double total_reward = 0;
+  double oracle_reward = kMissing;
+  double regret = kMissing;  // the oracle's return minus the agent's; it can be negative
+  double cumulative_regret = kMissing;
+  double information_gain = kMissing;
+  double effective_dimension = kMissing;
+  double beta = kMissing;
+  double seconds = 0;  // the agent's own, fits included
+};
+
+using RegretCurve = std::vector<EpisodeResult>;
+
+struct RunOptions {
+  int episodes = 10;
+  std::uint64_t seed = 0;  // of the starts and the system's noise
+  // The oracle is the agent's planner on the true dynamics, from the same start and with the same
+  // noise.
+  bool oracle = true;
+  // Called before each step. It may throw, to stop the run.
+  std::function<void()> on_step = nullptr;
+  std::function<void(const EpisodeResult&, const Episode&)> on_episode = nullptr;
+};
+
+// Runs episodes until `curve` has options.episodes of them, and returns it. To go on with an
+// earlier run, pass its agent and its curve.
+RegretCurve RunEpisodes(const Task& task, Agent& agent, const RunOptions& options = {},
+                        RegretCurve curve = {});
+
+// Shows an agent an episode again by applying its controls, without planning. That leaves the agent
+// bit for bit as it was after the episode.
+Episode ReplayEpisode(const Task& task, Agent& agent, std::uint64_t seed, int episode,
+                      ConstMatrixRef controls);
+
+struct PlannedEpisode {
+  Episode episode;
+  Vector seconds;  // of each call to the planner
+  std::int64_t iterations = 0;
+};
+
+// One episode under a planner. It plans on the truth, or on `model` if that is not null. If the
+// task is open-loop and the horizon spans it, the planner is called once.
+PlannedEpisode RunPlanner(const Task& task, Planner& planner, const Dynamics* model,
+                          std::uint64_t seed, int episode,
+                          const std::function<void()>& on_step = nullptr);
+
+}  // namespace knr

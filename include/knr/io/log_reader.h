@@ -1,0 +1,21 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "knr/core/matrix.h"
+
+namespace knr {
+
+inline constexpr std::uintmax_t kMaxLogBytes = std::uintmax_t{2} << 30;
+
+// Reads the named columns of a CSV file, one row a line, with NaN for a cell that is empty or NaN.
+//
+// It takes files as people save them: commas, semicolons or tabs; decimal commas; a byte-order
+// mark; any line ending; quotes; lines above the header; empty lines; trailing separators; other
+// letter case or spaces in names; anything in other columns. For the rest it throws, naming the
+// file, line, column and text.
+Matrix ReadColumns(const std::filesystem::path& path, const std::vector<std::string>& columns);
+
+}  // namespace knr

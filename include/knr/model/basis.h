@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "knr/core/space.h"
+#include "knr/features/maps.h"
+#include "knr/model/evidence.h"
+#include "knr/model/model_options.h"
+
+namespace knr {
+
+enum class FitEffort {
+  kStandardize,  // only the centres and scales of the inputs; fast
+  kEvidence,     // lengthscales and prior scales too
+};
+
+// The features of a model that is fitted to its data: a fixed block (linear, polynomial or the
+// user's) beside a kernel block (Fourier, Nyström or none), on standardised inputs.
+class Basis {
+ public:
+  // `inputs` is the space of z = (x, u), and `given` the user's map or null.
+  Basis(Space inputs, FeaturePtr given, ModelOptions options, std::uint64_t seed);
+
+  // Replaces features(). There is one row for each transition so far.
+  void Fit(ConstMatrixRef z, ConstMatrixRef targets, FitEffort effort);
+
+  const FeaturePtr& features() const { return features_; }
+  const Hyperparameters& hyperparameters() const { return fit_; }
+  bool has_kernel() const { return frequencies_.rows() > 0; }
+  // Inputs as the kernel sees them, in lengthscales.
+  Matrix KernelInputs(ConstMatrixRef z) const;
+
+  Record Save() const;
+  void Restore(const Record& record);
+
+ private:
+  Matrix Standardize(ConstMatrixRef z);
+  FeaturePtr KernelBlock(const Matrix& points) const;
+
+  Space inputs_;
+  FeaturePtr given_;
+  ModelOptions options_;
+  std::vector<InputColumn> columns_;
+  Matrix frequencies_;
+  Hyperparameters fit_;
+  FeaturePtr features_;
+};
+
+}  // namespace knr

@@ -1,0 +1,27 @@
+#include "knr/agent/agent_options.h"
+
+#include "knr/core/limits.h"
+
+namespace knr {
+
+void AgentOptions::List(Fields& fields) {
+  fields.Add("seed", seed, "Every random number of a run follows from it.");
+  fields.Add("agent.name", exploration, {"thompson", "optimistic", "mean", "random"},
+             "How the agent explores.");
+  fields.Add("agent.optimism", optimism, {"hallucinated", "fixed"},
+             "Whether the optimistic model may change at each step of a plan, or is one W.");
+  fields.Add("agent.radius", radius, {"practical", "valid"},
+             "The ball that optimism searches: the practical one, or the confidence ball.");
+  fields.Add("agent.practical_radius", practical_radius, 0, 1e6,
+             "The practical ball's radius, in deviations of the noise.");
+  fields.Add("agent.probes", probes, 1, 1024,
+             "How many posterior draws estimate the uncertainty in hallucinated optimism.");
+  fields.Add("agent.update", update, {"step", "episode"}, "When the model takes in transitions.");
+  fields.Add("agent.random_steps", random_steps, 0, kMaxSteps,
+             "Controls are random until the model has this many transitions, unless its prior is "
+             "given.");
+  fields.AddSection("model", model);
+  fields.AddSection("planner", planner);
+}
+
+}  // namespace knr

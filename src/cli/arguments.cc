@@ -1,0 +1,163 @@
+#include "arguments.h"
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+
+#include "knr/core/internal/require.h"
+#include "knr/experiment/config.h"
+
+namespace knr {
+namespace {
+
+// The command line as it is read. Flags are only short forms of settings.
+class Parser {
+ public:
+  Parser() {
+    app_.set_version_flag("--version", "knr " + Version());
+    app_.require_subcommand(0, 1);
+    app_.allow_extras();
+    app_.add_subcommand("tasks", "List the tasks")->add_flag("--json", arguments_.json, "As JSON");
+
+    CLI::App* run = AddTaskCommand("run", "Learn a task, and measure regret against the oracle");
+    AddText(run, "--agent", "agent.name", "thompson, optimistic, mean or random");
+    AddText(run, "--planner", "planner.name", "mppi, cem, sampling or ddp");
+    AddText(run, "--model", "model.file", "A saved model to start from");
+    run->add_flag_callback(
+        "--no-oracle", [this] { flags_["oracle"] = false; }, "Do not measure regret");
+    run->add_flag("--resume", arguments_.job.resume, "Go on with the run in --out, or extend it");
+
+    CLI::App* plan =
+        AddTaskCommand("plan", "Compare planners on the true dynamics or a saved model");
+    AddText(plan, "--planner", "planner.name", "One or more of mppi,cem,sampling,ddp");
+    AddText(plan, "--model", "model.file", "A saved model to plan on");
+
+    CLI::App* sweep = AddCommand("sweep", "Run a grid of runs; run it again to finish it");
+    sweep->add_option("FILE", sweep_file_, "A TOML file with `command`, [fixed] and [grid]");
+    AddNumber(sweep, "--seed", "seed", "The seed, if it is not in the grid");
+    AddNumber(sweep, "--episodes", "episodes", "How many episodes each run has");
+    CLI::Option* shard = sweep->add_option("--shard", shard_, "I/N: run the Ith of every N runs");
+    sweep->add_flag("--slurm", arguments_.sweep.slurm, "Submit it as a Slurm job array")
+        ->excludes(shard);
+    CLI::Option* collect = sweep->add_flag_callback(
+        "--collect", [this] { arguments_.sweep.run = false; },
+        "Only write the table and the report");
+    sweep
+        ->add_flag_callback(
+            "--no-collect", [this] { arguments_.sweep.collect = false; }, "Only run")
+        ->excludes(collect);
+
+    AddCommand("report", "Compare runs and sweeps")->add_option("DIR", inputs_, "Result folders");
+
+    CLI::App* options =
+        app_.add_subcommand("options", "List the keys that --set and --config take");
+    options->add_option("COMMAND", arguments_.job.command, "run or plan")->required();
+    AddText(options, "TASK", "task.name", "One of `knr tasks`");
+  }
+
+  std::optional<Arguments> Parse(int argc, const char* const* argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::Success& done) {
+      app_.exit(done);
+      return std::nullopt;
+    } catch (const CLI::ParseError& error) {
+      throw Error(error.what());
+    }
+    RefuseExtras();
+    arguments_.subcommand = app_.get_subcommands()[0]->get_name();
+    const bool is_sweep = arguments_.subcommand == "sweep";
+    if (arguments_.subcommand != "options") arguments_.job.command = arguments_.subcommand;
+
+    // Later wins: the file, then --set, then the named flags.
+    Settings& settings = arguments_.job.settings;
+    if (!config_.empty() && !is_sweep) settings = ReadConfig(config_);
+    for (const std::string& assignment : assignments_) Assign(assignment, settings);
+    for (const auto& [key, value] : flags_) settings[key] = value;
+    if (!inputs_.empty())
+      std::erase_if(settings, [](auto& s) { return s.first.starts_with("inputs."); });
+    for (size_t i = 0; i < inputs_.size(); ++i)
+      settings[fmt::format("inputs.{}", i + 1)] = inputs_[i];
+    arguments_.job.folder = out_;
+    if (is_sweep) FillSweep();
+    return arguments_;
+  }
+
+ private:
+  CLI::App* AddCommand(const std::string& name, const std::string& description) {
+    CLI::App* command = app_.add_subcommand(name, description);
+    command->add_option("--config", config_, "A TOML file of options, such as a saved config.toml");
+    command->add_option("--set", assignments_, "section.key=value; `knr options` lists the keys")
+        ->allow_extra_args(false);
+    command->add_option("--out", out_, "The result folder; by default a new one under runs/");
+    AddNumber(command, "--threads", "threads", "By default one a core");
+    command->add_flag("--json", arguments_.json, "Print summary.json in place of a table");
+    command->add_flag("--quiet", arguments_.quiet, "Show no progress");
+    return command;
+  }
+
+  CLI::App* AddTaskCommand(const std::string& name, const std::string& description) {
+    CLI::App* command = AddCommand(name, description);
+    AddText(command, "TASK", "task.name", "One of `knr tasks`");
+    AddNumber(command, "--episodes", "episodes", "How many episodes");
+    AddNumber(command, "--seed", "seed", "Every random number follows from it");
+    return command;
+  }
+
+  void AddText(CLI::App* command, const char* name, const char* key, const char* help) {
+    command->add_option_function<std::string>(
+        name, [this, key](const std::string& text) { flags_[key] = text; }, help);
+  }
+
+  void AddNumber(CLI::App* command, const char* name, const char* key, const char* help) {
+    command
+        ->add_option_function<std::string>(
+            name, [this, key](const std::string& text) { flags_[key] = ParseValue(text); }, help)
+        ->type_name("N");
+  }
+
+  void RefuseExtras() const {
+    const std::vector<std::string> extras = app_.remaining(true);
+    std::vector<std::string> known;
+    if (app_.get_subcommands().empty()) {
+      Require(!extras.empty(), "no command is given; try `knr run pendulum`, or `knr --help`");
+      for (const CLI::App* command : app_.get_subcommands({})) known.push_back(command->get_name());
+      FailUnknown("command", extras[0], known);
+    }
+    if (extras.empty()) return;
+    const auto option =
+        std::find_if(extras.begin(), extras.end(), [](auto& e) { return e.starts_with('-'); });
+    Require(option != extras.end(), "unexpected argument \"{}\"", extras[0]);
+    for (const CLI::Option* other : app_.get_subcommands()[0]->get_options()) {
+      if (other->nonpositional()) known.push_back(other->get_name());
+    }
+    FailUnknown("option", option->substr(0, option->find('=')), known);
+  }
+
+  void FillSweep() {
+    SweepRequest& sweep = arguments_.sweep;
+    Require(sweep_file_.empty() != config_.empty(), "give one sweep file, as FILE or as --config");
+    sweep.file = sweep_file_ + config_;
+    sweep.settings = arguments_.job.settings;
+    sweep.folder = out_;
+    const char* end = shard_.data() + shard_.size();
+    const auto first = std::from_chars(shard_.data(), end, sweep.shard);
+    Require(
+        first.ec == std::errc() && *first.ptr == '/' &&
+            std::from_chars(first.ptr + 1, end, sweep.shards) == std::from_chars_result{end, {}},
+        "--shard is \"{}\"; it must be I/N, such as 2/8", shard_);
+  }
+
+  CLI::App app_{"Learns to control an unknown system from a few trials.", "knr"};
+  Arguments arguments_;
+  Settings flags_;
+  std::vector<std::string> assignments_, inputs_;
+  std::string config_, out_, sweep_file_, shard_ = "1/1";
+};
+
+}  // namespace
+
+std::optional<Arguments> ParseArguments(int argc, const char* const* argv) {
+  return Parser().Parse(argc, argv);
+}
+
+}  // namespace knr

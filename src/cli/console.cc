@@ -1,0 +1,72 @@
+#include "console.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+
+namespace knr {
+namespace {
+
+std::string Duration(double seconds) {
+  const auto whole = static_cast<std::int64_t>(seconds + 0.5);
+  if (whole < 3600) return fmt::format("{}:{:02}", whole / 60, whole % 60);
+  return fmt::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
+}
+
+}  // namespace
+
+ProgressBar::ProgressBar() : terminal_(isatty(STDERR_FILENO) != 0) {}
+
+void ProgressBar::Advance(std::int64_t done, std::int64_t total, const std::string& note) {
+  constexpr int kWidth = 24, kMostPlainLines = 100;
+  const Clock::time_point now = Clock::now();
+  if (first_ < 0) first_ = done, start_ = now;
+  const auto since = [&](Clock::time_point then) {
+    return std::chrono::duration<double>(now - then).count();
+  };
+  const bool due = done == total || (terminal_ ? since(shown_) > 0.05
+                                               : total <= kMostPlainLines || since(shown_) > 1);
+  if (!due || (!terminal_ && done == first_)) return;
+  shown_ = now;
+  const std::string left = done == first_
+                               ? "-:--"
+                               : Duration(since(start_) * static_cast<double>(total - done) /
+                                          static_cast<double>(done - first_));
+  std::string line = fmt::format("{}/{}  {} left  {}", done, total, left, note);
+  if (terminal_) {
+    // Cut short, since a line that wraps cannot be redrawn.
+    const std::string filled(kWidth * done / std::max<std::int64_t>(total, 1), '#');
+    line = fmt::format("\r\033[K[{:-<{}}] {:.52}", filled, kWidth, line);
+  }
+  std::fputs((terminal_ ? line : line + "\n").c_str(), stderr);
+  showing_ = terminal_;
+}
+
+void ProgressBar::Clear() {
+  if (showing_) std::fputs("\r\033[K", stderr);
+  showing_ = false;
+}
+
+std::string FormatTable(const TextTable& table) {
+  constexpr size_t kMostRows = 60;
+  if (table.empty()) return "";
+  const size_t rows = std::min(table.size(), kMostRows + 1);
+  std::vector<std::string> lines(rows);
+  for (size_t j = 0; j < table[0].size(); ++j) {
+    size_t width = 0;
+    for (size_t i = 0; i < rows; ++i) width = std::max(width, table[i][j].size());
+    const bool numbers = rows > 1 && table[1][j].find_first_of("-0123456789") == 0;
+    for (size_t i = 0; i < rows; ++i) {
+      lines[i] += numbers ? fmt::format("{:>{}}  ", table[i][j], width)
+                          : fmt::format("{:<{}}  ", table[i][j], width);
+    }
+  }
+  std::string text;
+  for (const std::string& line : lines)
+    text += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
+  return rows < table.size() ? text + "... and more, in the report\n" : text;
+}
+
+}  // namespace knr

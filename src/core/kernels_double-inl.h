@@ -1,0 +1,160 @@
+// The double-precision kernels of the posterior. Compiled once for each instruction set.
+#if defined(KNR_KERNELS_DOUBLE_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef KNR_KERNELS_DOUBLE_INL_H_
+#undef KNR_KERNELS_DOUBLE_INL_H_
+#else
+#define KNR_KERNELS_DOUBLE_INL_H_
+#endif
+
+#include <hwy/contrib/math/math-inl.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernels_product-inl.h"
+#include "knr/core/internal/kernels.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace knr::HWY_NAMESPACE {
+
+using Doubles = hn::ScalableTag<double>;
+constexpr int kDoubleLanes = kLanes<double>;
+
+// A panel of b is copied, aligned and padded, into a buffer that stays in the L1 cache.
+constexpr int kPanelCols = kBlockVectors * kDoubleLanes;
+constexpr int kPanelDepth = 96;
+
+struct ProductBlock {
+  template <int kRows>
+  static HWY_INLINE void Run(const StridedMatrix& a, const double* panel, int depth,
+                             const MatrixRef& c) {
+    Block<double, kRows> block;
+    HWY_ALIGN double edge[kRows * kPanelCols];
+    if (c.cols == kPanelCols) {
+      block.Load(c.data, c.stride);
+    } else {
+      block.Zero();
+    }
+    block.AddProduct(a.data, a.row_stride, a.col_stride, panel, kPanelCols, depth);
+    if (c.cols == kPanelCols) return block.Store(c.data, c.stride);
+    block.Store(edge, kPanelCols);
+    for (int r = 0; r < kRows; ++r) {
+      for (int j = 0; j < c.cols; ++j) c(r, j) += edge[r * kPanelCols + j];
+    }
+  }
+};
+
+inline void AddProductKernel(double alpha, StridedMatrix a, ConstMatrixRef b, MatrixRef c) {
+  const Doubles d;
+  HWY_ALIGN double panel[kPanelDepth * kPanelCols];
+  for (int k = 0; k < b.rows; k += kPanelDepth) {
+    const int depth = std::min(kPanelDepth, b.rows - k);
+    for (int j = 0; j < c.cols; j += kPanelCols) {
+      const int cols = std::min(kPanelCols, c.cols - j);
+      for (int row = 0; row < depth; ++row) {
+        const double* from = &b(k + row, j);
+        double* to = panel + std::ptrdiff_t{row} * kPanelCols;
+        if (cols == kPanelCols) {
+          KNR_UNROLL for (int v = 0; v < kPanelCols; v += kDoubleLanes) {
+            hn::Store(hn::Mul(hn::Set(d, alpha), hn::LoadU(d, from + v)), d, to + v);
+          }
+        } else {
+          KNR_UNROLL for (int v = 0; v < kPanelCols; v += kDoubleLanes) {
+            hn::Store(hn::Zero(d), d, to + v);
+          }
+          for (int col = 0; col < cols; ++col) to[col] = alpha * from[col];
+        }
+      }
+      for (int i = 0; i < c.rows;) {
+        const int rows = NextBlockRows(c.rows - i);
+        const StridedMatrix part{a.data + i * a.row_stride + k * a.col_stride, a.row_stride,
+                                 a.col_stride};
+        WithRows<ProductBlock>(rows, part, panel, depth, c.Rows(i, rows).Cols(j, cols));
+        i += rows;
+      }
+    }
+  }
+}
+
+struct DotBlock {
+  template <int kRows>
+  static HWY_INLINE void Run(double alpha, const ConstMatrixRef& a, const double* b,
+                             const MatrixRef& c) {
+    const Doubles d;
+    hn::Vec<Doubles> sums[kRows];
+    KNR_UNROLL for (int r = 0; r < kRows; ++r) sums[r] = hn::Zero(d);
+    int k = 0;
+    for (; k + kDoubleLanes <= a.cols; k += kDoubleLanes) {
+      const auto operand = hn::LoadU(d, b + k);
+      KNR_UNROLL for (int r = 0; r < kRows; ++r) {
+        sums[r] = hn::MulAdd(hn::LoadU(d, &a(r, k)), operand, sums[r]);
+      }
+    }
+    KNR_UNROLL for (int r = 0; r < kRows; ++r) {
+      double sum = hn::GetLane(hn::SumOfLanes(d, sums[r]));
+      for (int rest = k; rest < a.cols; ++rest) sum += a(r, rest) * b[rest];
+      c(r, 0) += alpha * sum;
+    }
+  }
+};
+
+inline void AddDots(double alpha, ConstMatrixRef a, ConstMatrixRef b, MatrixRef c) {
+  for (int j = 0; j < b.rows; ++j) {
+    for (int i = 0; i < a.rows;) {
+      const int rows = NextBlockRows(a.rows - i);
+      WithRows<DotBlock>(rows, alpha, a.Rows(i, rows), b[j].data(), c.Rows(i, rows).Cols(j, 1));
+      i += rows;
+    }
+  }
+}
+
+inline void RotateIn(MatrixRef upper, double* HWY_RESTRICT row) {
+  const Doubles d;
+  for (int i = 0; i < upper.rows; ++i) {
+    if (row[i] == 0) continue;
+    double* HWY_RESTRICT target = upper[i].data();
+    const double length = std::sqrt(target[i] * target[i] + row[i] * row[i]);
+    const double cosine = target[i] / length, sine = row[i] / length;
+    target[i] = length;
+    // Scalars first, so that the vectors of `row` are the same in every pass and its stores
+    // forward to the next pass's loads.
+    int j = i + 1;
+    for (; (upper.cols - j) % kDoubleLanes != 0; ++j) {
+      const double old = target[j];
+      target[j] = cosine * old + sine * row[j];
+      row[j] = cosine * row[j] - sine * old;
+    }
+    const auto c = hn::Set(d, cosine), s = hn::Set(d, sine);
+    for (; j < upper.cols; j += kDoubleLanes) {
+      const auto old = hn::LoadU(d, target + j), added = hn::LoadU(d, row + j);
+      hn::StoreU(hn::MulAdd(c, old, hn::Mul(s, added)), d, target + j);
+      hn::StoreU(hn::NegMulAdd(s, old, hn::Mul(c, added)), d, row + j);
+    }
+  }
+}
+
+HWY_INLINE void CosSinVector(const double* turns, double amplitude, double* pairs) {
+  const Doubles d;
+  const auto whole = hn::LoadU(d, turns);
+  const auto angle = hn::Mul(hn::Sub(whole, hn::Round(whole)), hn::Set(d, 2 * kPi));
+  hn::StoreInterleaved2(hn::Mul(hn::Cos(d, angle), hn::Set(d, amplitude)),
+                        hn::Mul(hn::Sin(d, angle), hn::Set(d, amplitude)), d, pairs);
+}
+
+inline void CosSinPairs(const double* turns, int count, double amplitude, double* pairs) {
+  std::ptrdiff_t p = 0;
+  for (; p + kDoubleLanes <= count; p += kDoubleLanes) {
+    CosSinVector(turns + p, amplitude, pairs + 2 * p);
+  }
+  if (p == count) return;
+  double last_turns[kDoubleLanes], last_pairs[2 * kDoubleLanes];
+  const std::ptrdiff_t rest = count - p;
+  for (int k = 0; k < kDoubleLanes; ++k) last_turns[k] = k < rest ? turns[p + k] : 0;
+  CosSinVector(last_turns, amplitude, last_pairs);
+  for (int k = 0; k < 2 * kDoubleLanes && k < 2 * rest; ++k) pairs[2 * p + k] = last_pairs[k];
+}
+
+}  // namespace knr::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,45 @@
+#include "knr/core/matrix.h"
+
+#include "knr/core/internal/require.h"
+
+namespace knr {
+
+Matrix::Matrix(int rows, int cols, double value) : rows_(rows), cols_(cols) {
+  Require(rows >= 0 && cols >= 0, "a matrix cannot be {} by {}", rows, cols);
+  values_.assign(static_cast<size_t>(rows) * cols, value);
+}
+
+Matrix::Matrix(std::initializer_list<std::initializer_list<double>> rows) {
+  for (const auto& row : rows) AppendRow({row.begin(), row.size()});
+}
+
+Matrix::Matrix(ConstMatrixRef other) : Matrix(other.rows, other.cols) { Copy(other, *this); }
+
+Matrix Matrix::Identity(int size, double diagonal) {
+  Matrix identity(size, size);
+  for (int i = 0; i < size; ++i) identity(i, i) = diagonal;
+  return identity;
+}
+
+void Matrix::AppendRow(ConstVectorRef row) {
+  if (rows_ == 0 && cols_ == 0) cols_ = static_cast<int>(row.size());
+  Require(std::ssize(row) == cols_, "row {} has {} entries, not {}", rows_, row.size(), cols_);
+  values_.insert(values_.end(), row.begin(), row.end());
+  ++rows_;
+}
+
+Matrix Transposed(ConstMatrixRef m) {
+  Matrix result(m.cols, m.rows);
+  for (int i = 0; i < m.rows; ++i) {
+    for (int j = 0; j < m.cols; ++j) result(j, i) = m(i, j);
+  }
+  return result;
+}
+
+Matrix SelectRows(ConstMatrixRef m, std::span<const int> rows) {
+  Matrix result(static_cast<int>(rows.size()), m.cols);
+  for (int i = 0; i < result.rows(); ++i) Copy(m[rows[i]], result[i]);
+  return result;
+}
+
+}  // namespace knr

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+
+#include "knr/experiment/job.h"
+#include "report/page.h"
+#include "summary.h"
+
+namespace knr {
+
+// What a command leaves to be written for it.
+struct JobResult {
+  Summary summary = {};
+  Page report;
+  TextTable table;
+  bool failed = false;
+};
+
+// A command with its options resolved. Making one checks all that can be checked without running.
+class Job {
+ public:
+  virtual ~Job() = default;
+
+  // The command's own options.
+  virtual void List(Fields& fields) = 0;
+  virtual JobResult Run(const std::filesystem::path& folder, const Progress& progress) = 0;
+
+  // All options, with those that every command has.
+  Fields AllFields();
+  Settings Config() { return AllFields().Get(); }
+  int threads() const { return threads_; }
+  const std::string& simd() const { return simd_; }
+
+ protected:
+  explicit Job(std::string command) : command_(std::move(command)) {}
+  void Apply(const Settings& settings);
+  // The paths that a command reads are the settings inputs.1, inputs.2, ...
+  static std::vector<std::string> InputsOf(const Settings& settings);
+  static void ListInputs(std::vector<std::string>& inputs, Fields& fields);
+
+ private:
+  std::string command_;
+  int threads_ = 0;
+  std::string simd_ = "auto";
+};
+
+std::unique_ptr<Job> MakeRunJob(const Registry& registry, const Settings& settings);
+std::unique_ptr<Job> MakePlanJob(const Registry& registry, const Settings& settings);
+std::unique_ptr<Job> MakeReportJob(const Registry& registry, const Settings& settings);
+std::unique_ptr<Job> MakeJob(const Registry& registry, const std::string& command,
+                             const Settings& settings);
+
+// RunJob, on the threads and the instruction set that are in force.
+Outcome RunInFolder(const Registry& registry, const JobRequest& request, const Progress& progress);
+
+// Throws, naming the option, if resuming `folder` under `wanted` would change its results.
+void RequireSameOptions(const Settings& saved, const Settings& wanted,
+                        const std::filesystem::path& folder);
+
+// Writes the report and then the summary.
+Outcome Finish(const std::filesystem::path& folder, const JobResult& result);
+
+}  // namespace knr

@@ -1,0 +1,163 @@
+#include "knr/experiment/job.h"
+
+#include "commands.h"
+#include "knr/core/internal/require.h"
+#include "knr/core/limits.h"
+#include "knr/core/simd.h"
+#include "knr/core/threads.h"
+#include "knr/experiment/config.h"
+#include "result_folder.h"
+#include "stopwatch.h"
+
+namespace knr {
+namespace fs = std::filesystem;
+namespace {
+
+// The request's job. When resuming, the folder's options lie beneath the request's.
+std::unique_ptr<Job> Resolve(const Registry& registry, const JobRequest& request) {
+  Require(!request.resume || !request.folder.empty(),
+          "--resume needs the run's folder, as --out DIR");
+  if (!request.resume || !fs::exists(request.folder / kConfigFile)) {
+    return MakeJob(registry, request.command, request.settings);
+  }
+  const Settings saved = ReadConfig(request.folder / kConfigFile);
+  Settings settings = request.settings;
+  settings["command"] = request.command;
+  for (const char* key : {"command", "task.name"}) {  // they decide which other keys there are
+    if (saved.contains(key) && settings.contains(key)) {
+      RequireSameOptions({{key, saved.at(key)}}, {{key, settings.at(key)}}, request.folder);
+    }
+  }
+  settings.insert(saved.begin(), saved.end());
+  std::unique_ptr<Job> job = MakeJob(registry, request.command, settings);
+  RequireSameOptions(saved, job->Config(), request.folder);
+  return job;
+}
+
+Outcome Execute(Job& job, const JobRequest& request, const Progress& progress) {
+  const Stopwatch stopwatch;
+  const Settings config = job.Config();
+  const auto task = config.find("task.name");
+  const fs::path folder =
+      request.folder.empty()
+          ? NewFolder(request.command + (task == config.end() ? "" : "-" + ToString(task->second)))
+          : request.folder;
+  const FileLock lock = ClaimFolder(folder, request.resume);
+  RemovePartialFiles(folder);
+  if (!fs::exists(folder / kConfigFile)) WriteFile(folder / kConfigFile, FormatConfig(config));
+
+  JobResult result = job.Run(folder, progress);
+  result.summary.Set("command", request.command);
+  result.summary.Set("seed", config.contains("seed") ? config.at("seed") : Value(0));
+  result.summary.Set("seconds", stopwatch.Seconds());
+  return Finish(folder, result);
+}
+
+}  // namespace
+
+Fields Job::AllFields() {
+  Fields fields;
+  fields.Add("command", command_, "The command that these options are for.");
+  fields.Add("threads", threads_, 0, kMaxThreads,
+             "0 means one a core. Results do not depend on it.");
+  fields.Add("simd", simd_,
+             "The instruction set: auto, avx512, avx2, sse4, neon or scalar. Pin it for the same "
+             "bits on different CPUs.");
+  List(fields);
+  return fields;
+}
+
+void Job::Apply(const Settings& settings) {
+  if (const auto given = settings.find("command"); given != settings.end()) {
+    Require(ToString(given->second) == command_, "these options are for `knr {}`, not `knr {}`",
+            ToString(given->second), command_);
+  }
+  AllFields().Set(settings);
+}
+
+std::vector<std::string> Job::InputsOf(const Settings& settings) {
+  size_t count = 0;
+  while (settings.contains(fmt::format("inputs.{}", count + 1))) ++count;
+  return std::vector<std::string>(count);
+}
+
+void Job::ListInputs(std::vector<std::string>& inputs, Fields& fields) {
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    fields.Add(fmt::format("inputs.{}", i + 1), inputs[i], "A path to read; inputs.2 is the next.");
+  }
+}
+
+std::unique_ptr<Job> MakeJob(const Registry& registry, const std::string& command,
+                             const Settings& settings) {
+  if (command == "run") return MakeRunJob(registry, settings);
+  if (command == "plan") return MakePlanJob(registry, settings);
+  if (command == "report") return MakeReportJob(registry, settings);
+  FailUnknown("command", command, {"run", "plan", "report"});
+}
+
+void RequireSameOptions(const Settings& saved, const Settings& wanted, const fs::path& folder) {
+  Settings all = saved;
+  all.insert(wanted.begin(), wanted.end());
+  for (const auto& [key, value] : all) {
+    // A run's checkpoint knows which instruction set was really used.
+    if (key == "episodes" || key == "threads" || key == "simd") continue;
+    const auto before = saved.find(key), now = wanted.find(key);
+    if (before != saved.end() && now != wanted.end() && SameValue(before->second, now->second))
+      continue;
+    Fail("cannot resume {}: {} was {} and is now {}, which would change the results",
+         folder.string(), key, before == saved.end() ? "not set" : FormatValue(before->second),
+         now == wanted.end() ? "not set" : FormatValue(now->second));
+  }
+}
+
+Outcome Finish(const fs::path& folder, const JobResult& result) {
+  Outcome outcome{folder, result.summary.Json(), result.table, result.failed};
+  WriteFile(folder / kReportFile, result.report.Html());
+  WriteFile(folder / kSummaryFile, outcome.summary);
+  return outcome;
+}
+
+Outcome RunInFolder(const Registry& registry, const JobRequest& request, const Progress& progress) {
+  return Execute(*Resolve(registry, request), request, progress);
+}
+
+Outcome RunJob(const Registry& registry, const JobRequest& request, const Progress& progress) {
+  // Making a job already computes, so it is made again once the instruction set is known.
+  std::unique_ptr<Job> job = Resolve(registry, request);
+  const std::string before = InstructionSet();
+  PinInstructionSet(job->simd());
+  if (InstructionSet() != before) job = Resolve(registry, request);
+  Outcome outcome;
+  WithThreads(job->threads(), [&] { outcome = Execute(*job, request, progress); });
+  return outcome;
+}
+
+Outcome ListTasks(const Registry& registry) {
+  Summary summary;
+  TextTable table = {{"task", "states", "controls", "steps", "description"}};
+  for (const auto& [name, entry] : registry.tasks()) {
+    const Problem problem = entry.create().make(0).problem;
+    const std::vector<Value> row = {name, problem.observations.size(), problem.controls.size(),
+                                    problem.steps, entry.description};
+    table.emplace_back();
+    for (size_t j = 0; j < row.size(); ++j) {
+      table.back().push_back(ToString(row[j]));
+      if (j > 0) summary.Set({"tasks", name, table[0][j]}, row[j]);
+    }
+  }
+  return {{}, summary.Json(), table};
+}
+
+std::string DescribeOptions(const Registry& registry, const std::string& command,
+                            const Settings& settings) {
+  const std::unique_ptr<Job> job = MakeJob(registry, command, settings);
+  const Fields fields = job->AllFields();
+  std::string text = "| key | value | allowed | meaning |\n|---|---|---|---|\n";
+  for (const Fields::Field& field : fields.all()) {
+    text += fmt::format("| `{}` | `{}` | {} | {} |\n", field.key, FormatValue(field.get()),
+                        field.allowed, field.help);
+  }
+  return text;
+}
+
+}  // namespace knr

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+
+#include "knr/experiment/episodes.h"
+#include "knr/io/files.h"
+
+namespace knr {
+
+// The durable record of a run. Each episode is appended to the two CSV files, and then committed by
+// replacing checkpoint.knr, which holds their lengths and checksums. A checkpoint so costs the same
+// however long the run is. It holds no agent: replaying the controls rebuilds that exactly.
+class Journal {
+ public:
+  // Opens the folder's record, or starts one. Throws, and changes nothing, if it is damaged or
+  // comes from another version or instruction set. What was written but not committed is dropped.
+  Journal(const std::filesystem::path& folder, const Problem& problem);
+
+  // Calls visit(result, controls) for each committed episode, and returns their results.
+  RegretCurve Replay(const std::function<void(const EpisodeResult&, ConstMatrixRef)>& visit) const;
+  void Commit(const EpisodeResult& result, const Episode& episode);
+
+ private:
+  std::filesystem::path folder_;
+  int controls_;
+  GrowingFile episodes_, trajectories_;
+};
+
+}  // namespace knr

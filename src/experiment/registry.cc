@@ -1,0 +1,75 @@
+#include "knr/experiment/registry.h"
+
+#include "knr/core/internal/require.h"
+#include "knr/envs/tasks.h"
+
+namespace knr {
+namespace {
+
+template <typename T>
+void Insert(std::string_view kind, const std::string& name, T entry,
+            std::map<std::string, T>& map) {
+  Require(!name.empty(), "a {} needs a name", kind);
+  Require(map.emplace(name, std::move(entry)).second, "there is already a {} named \"{}\"", kind,
+          name);
+}
+
+template <typename T>
+const T& Find(std::string_view kind, const std::string& name, const std::map<std::string, T>& map) {
+  if (const auto found = map.find(name); found != map.end()) return found->second;
+  std::vector<std::string> known;
+  known.reserve(map.size());
+  for (const auto& entry : map) known.push_back(entry.first);
+  FailUnknown(kind, name, known);
+}
+
+}  // namespace
+
+Registry::Registry() {
+  AddTask("pendulum", "Swing a pendulum up with a weak motor", Pendulum);
+  AddTask("cartpole", "Balance a pole by pushing its cart left or right", CartPole);
+  AddTask("mountain-car", "Rock a weak car out of a valley", MountainCar);
+  AddTask("acrobot", "Swing up two links, with a motor only between them", Acrobot);
+  AddTask("cartpole-swingup", "Swing a pole up from hanging, and hold it there", CartPoleSwingUp);
+  AddTask("maze", "Find the goal behind unknown walls, past a decoy", Maze);
+  AddTask("unicycle", "Park a unicycle: a benchmark of trajectory optimisation", Unicycle);
+  AddTask<RandomKnrOptions>("random-knr", "A random system that the model can represent exactly",
+                            RandomKnr);
+  for (const std::string& name : ModelOptions::Maps()) features_[name] = nullptr;
+  for (const std::string& name : PlannerNames()) AddPlanner(name, MakePlanner);
+}
+
+void Registry::AddTask(const std::string& name, std::string description,
+                       const std::function<Task()>& make) {
+  AddEntry(name, {std::move(description), [make] {
+                    return TaskMaker{[](Fields&) {}, [make](std::uint64_t) { return make(); }};
+                  }});
+}
+
+void Registry::AddEntry(const std::string& name, TaskEntry entry) {
+  Insert("task", name, std::move(entry), tasks_);
+}
+
+void Registry::AddFeatures(const std::string& name, FeatureFactory make) {
+  Require(make != nullptr, "the factory of the feature map \"{}\" is empty", name);
+  Insert("feature map", name, std::move(make), features_);
+}
+
+void Registry::AddPlanner(const std::string& name, PlannerFactory make) {
+  Require(name.find(',') == name.npos, "the planner name \"{}\" has a comma", name);
+  Insert("planner", name, std::move(make), planners_);
+}
+
+const Registry::TaskEntry& Registry::task(const std::string& name) const {
+  return Find("task", name, tasks_);
+}
+
+const Registry::FeatureFactory& Registry::features(const std::string& name) const {
+  return Find("model.map", name, features_);
+}
+
+const PlannerFactory& Registry::planner(const std::string& name) const {
+  return Find("planner", name, planners_);
+}
+
+}  // namespace knr

@@ -1,0 +1,50 @@
+#include "summary.h"
+
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "knr/core/simd.h"
+#include "knr/core/threads.h"
+#include "knr/experiment/job.h"
+
+namespace knr {
+namespace {
+
+std::string CpuName() {
+  std::ifstream file("/proc/cpuinfo");
+  for (std::string line; std::getline(file, line);) {
+    if (line.starts_with("model name")) return line.substr(line.find(':') + 2);
+  }
+  return "unknown";
+}
+
+}  // namespace
+
+std::string Version() { return KNR_VERSION; }
+
+Summary::Summary() {
+  Set("version", Version());
+  Set("cpu", CpuName());
+  Set("simd", InstructionSet());
+  Set("threads", ThreadCount());
+}
+
+std::string Summary::Json() const {
+  using Node = nlohmann::ordered_json;
+  Node root;
+  for (const auto& [path, entry] : entries_) {
+    Node* node = &root;
+    for (const auto& key : path) node = std::visit([&](const auto& k) { return &(*node)[k]; }, key);
+    const auto assign = [&](const auto& held) { *node = held; };
+    if (const auto* value = std::get_if<Value>(&entry)) {
+      std::visit(assign, *value);
+    } else if (const auto* numbers = std::get_if<Vector>(&entry)) {
+      assign(*numbers);
+    } else {
+      assign(std::get<std::vector<bool>>(entry));
+    }
+  }
+  return root.dump(2, ' ', false, Node::error_handler_t::replace) + "\n";
+}
+
+}  // namespace knr

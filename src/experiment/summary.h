@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "knr/core/fields.h"
+#include "knr/core/matrix.h"
+
+namespace knr {
+
+// The contents of summary.json. A number that is not finite is written as null.
+class Summary {
+ public:
+  // Keys from the outermost object inwards; an int is an index into a list.
+  using Path = std::vector<std::variant<std::string, int>>;
+  using Entry = std::variant<Value, Vector, std::vector<bool>>;
+
+  // Starts with the version, the CPU, the instruction set and the threads.
+  Summary();
+
+  void Set(const char* key, Entry entry) { Set(Path{key}, std::move(entry)); }
+  void Set(Path path, Entry entry) { entries_.emplace_back(std::move(path), std::move(entry)); }
+  std::string Json() const;
+
+ private:
+  std::vector<std::pair<Path, Entry>> entries_;
+};
+
+}  // namespace knr

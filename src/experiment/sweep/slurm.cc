@@ -1,0 +1,103 @@
+#include "slurm.h"
+
+#include <algorithm>
+#include <cctype>
+#include <cstdio>
+#include <cstdlib>
+
+#include "../result_folder.h"
+#include "../summary.h"
+#include "knr/core/internal/require.h"
+
+namespace knr {
+namespace fs = std::filesystem;
+namespace {
+
+// One word for the shell, whatever the text holds.
+std::string Quoted(const std::string& text) {
+  std::string quoted = "'";
+  for (const char c : text) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return quoted + "'";
+}
+
+// What the command prints. Its errors go to the user's terminal.
+std::string OutputOf(const std::string& command) {
+  std::string output;
+  std::FILE* pipe = popen(command.c_str(), "r");
+  for (int c = 0; pipe && (c = std::fgetc(pipe)) != EOF;) output += static_cast<char>(c);
+  if (!pipe || pclose(pipe) != 0) throw std::runtime_error("this Slurm command failed: " + command);
+  return output;
+}
+
+// An array's indices must be below the cluster's MaxArraySize.
+int MostJobs() {
+  const std::string config = OutputOf("scontrol show config");
+  const size_t equals = config.find('=', config.find("MaxArraySize"));
+  if (equals == config.npos) return kMaxSweepRuns;
+  return static_cast<int>(std::clamp(std::strtol(&config[equals + 1], nullptr, 10), 1L, 1L << 30));
+}
+
+// The lines that both scripts begin with. Slurm has quoting rules of its own, so nothing that would
+// need quotes is let into them.
+std::string Preamble(const SlurmOptions& options) {
+  std::string text = fmt::format("#!/bin/sh\n#SBATCH --cpus-per-task={}\n", options.cores);
+  const std::pair<const char*, const std::string&> lines[] = {{"partition", options.partition},
+                                                              {"time", options.time},
+                                                              {"mem", options.memory},
+                                                              {"account", options.account}};
+  for (const auto& [name, value] : lines) {
+    const auto is_plain = [](unsigned char c) {
+      return std::isalnum(c) ||
+             std::string_view("_-.,:+@").find(static_cast<char>(c)) != std::string_view::npos;
+    };
+    Require(std::all_of(value.begin(), value.end(), is_plain),
+            "Slurm's {} is \"{}\"; it may hold only letters, digits and _-.,:+@", name, value);
+    if (!value.empty()) text += fmt::format("#SBATCH --{}={}\n", name, value);
+  }
+  return text;
+}
+
+// Returns the job's id.
+std::string Submit(const fs::path& script, const std::string& text, const std::string& flags) {
+  WriteFile(script, text);
+  const std::string output = OutputOf(fmt::format(
+      "sbatch --parsable --chdir={} {} {}", Quoted(script.parent_path()), flags, Quoted(script)));
+  return output.substr(0, output.find_first_not_of("0123456789"));
+}
+
+}  // namespace
+
+Outcome SubmitToSlurm(const SweepFile& sweep, const fs::path& folder) {
+  const std::string preamble = Preamble(sweep.slurm);
+  const int jobs = std::min({sweep.runs(), sweep.slurm.jobs, MostJobs()});
+  const fs::path absolute = fs::absolute(folder), scripts = absolute / "slurm";
+  fs::create_directories(scripts);
+  const std::string command =
+      fmt::format("cd {} || exit\nexec {} sweep {} --out {} --threads {}",
+                  Quoted(fs::current_path()), Quoted(fs::read_symlink("/proc/self/exe")),
+                  Quoted(absolute / kConfigFile), Quoted(absolute), sweep.slurm.cores);
+  const std::string array = Submit(
+      scripts / "array.sh",
+      fmt::format(
+          "{}#SBATCH --job-name=knr-sweep\n#SBATCH --array=0-{}\n#SBATCH --output=%A_%a.log\n"
+          "{} --no-collect --shard \"$((SLURM_ARRAY_TASK_ID + 1))/{}\"\n",
+          preamble, jobs - 1, command, jobs),
+      "");
+  const std::string report =
+      Submit(scripts / "report.sh",
+             fmt::format("{}#SBATCH --job-name=knr-report\n#SBATCH --output=%j.log\n{} --collect\n",
+                         preamble, command),
+             "--dependency=afterany:" + array);
+
+  Summary summary;
+  summary.Set("runs", sweep.runs());
+  summary.Set("jobs", jobs);
+  summary.Set("array_job", array);
+  summary.Set("report_job", report);
+  return {folder,
+          summary.Json(),
+          {{"runs", "jobs", "array job", "report job"},
+           {std::to_string(sweep.runs()), std::to_string(jobs), array, report}}};
+}
+
+}  // namespace knr

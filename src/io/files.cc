@@ -1,0 +1,112 @@
+#include "knr/io/files.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <limits>
+#include <memory>
+#include <system_error>
+#include <thread>
+
+#include "knr/core/internal/require.h"
+
+namespace knr {
+namespace {
+
+struct CloseFile {
+  void operator()(std::FILE* file) const { std::fclose(file); }
+};
+using File = std::unique_ptr<std::FILE, CloseFile>;
+
+[[noreturn]] void FailToWrite(const std::filesystem::path& path, int cause) {
+  throw std::system_error(cause, std::generic_category(), "cannot write " + path.string());
+}
+
+bool WriteThrough(std::FILE* file, std::string_view text) {
+  return std::fwrite(text.data(), 1, text.size(), file) == text.size() && std::fflush(file) == 0 &&
+         fsync(fileno(file)) == 0;
+}
+
+}  // namespace
+
+std::string ReadFile(const std::filesystem::path& path, std::uintmax_t max_bytes) {
+  const auto require = [&](bool condition) {
+    Require(condition, "cannot read {}: {}", path.string(), std::generic_category().message(errno));
+  };
+  const File file(std::fopen(path.c_str(), "rb"));
+  require(file != nullptr);
+  std::error_code no_size;  // a pipe has none
+  const std::uintmax_t size = std::filesystem::file_size(path, no_size);
+  std::string contents;
+  char block[1 << 16];
+  while (const size_t count = std::fread(block, 1, sizeof block, file.get())) {
+    contents.append(block, count);
+    Require((no_size ? contents.size() : size) <= max_bytes,
+            "{} is larger than the limit of {} bytes", path.string(), max_bytes);
+  }
+  require(std::ferror(file.get()) == 0);
+  return contents;
+}
+
+void WriteFile(const std::filesystem::path& path, std::string_view contents) {
+  // Named after its writer, so that two writers of one file do not mix their contents.
+  const std::string partial =
+      fmt::format("{}.{}-{:x}.partial", path.string(), getpid(),
+                  std::hash<std::thread::id>()(std::this_thread::get_id()) & 0xffffffff);
+  const File file(std::fopen(partial.c_str(), "wb"));
+  if (file && WriteThrough(file.get(), contents) && std::rename(partial.c_str(), path.c_str()) == 0)
+    return;
+  const int cause = errno;
+  std::remove(partial.c_str());
+  FailToWrite(path, cause);
+}
+
+void GrowingFile::Resume(const std::string& mark) {
+  const std::string text = ReadFile(path_, std::numeric_limits<std::uintmax_t>::max());
+  Count(std::string_view(text).substr(0, std::strtoull(mark.c_str(), nullptr, 10)));
+  Require(Mark() == mark, "{} is cut short or damaged", path_.string());
+}
+
+void GrowingFile::Append(std::string_view text) {
+  File file(std::fopen(path_.c_str(), "ab"));
+  if (!file || ftruncate(fileno(file.get()), static_cast<off_t>(size_)) != 0 ||
+      !WriteThrough(file.get(), text)) {
+    const int cause = errno;
+    file.reset();
+    std::error_code ignored;  // half a row is better gone, but the mark makes it harmless
+    std::filesystem::resize_file(path_, size_, ignored);
+    FailToWrite(path_, cause);
+  }
+  Count(text);
+}
+
+std::string GrowingFile::Mark() const { return fmt::format("{} {:08x}", size_, checksum_); }
+
+void GrowingFile::Count(std::string_view text) {
+  size_ += text.size();
+  checksum_ = Crc32(text, checksum_);
+}
+
+FileLock::FileLock(const std::filesystem::path& path, Mode mode) {
+  File file(std::fopen(path.c_str(), "a+e"));  // NFS locks need reading and writing
+  if (!file) FailToWrite(path, errno);
+  const int operation =
+      (mode == Mode::kShared ? LOCK_SH : LOCK_EX) | (mode == Mode::kWait ? 0 : LOCK_NB);
+  if (flock(fileno(file.get()), operation) == 0) {
+    file_ = std::move(file);
+  } else if (errno != EWOULDBLOCK) {
+    throw std::system_error(errno, std::generic_category(), "cannot lock " + path.string());
+  }
+}
+
+std::uint32_t Crc32(std::string_view bytes, std::uint32_t before) {
+  if (bytes.empty()) return before;
+  return crc32_z(before, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+}
+
+}  // namespace knr

@@ -1,0 +1,204 @@
+#include "knr/io/log_reader.h"
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <limits>
+#include <optional>
+
+#include "knr/core/fields.h"
+#include "knr/core/internal/require.h"
+#include "knr/io/files.h"
+
+namespace knr {
+namespace {
+
+using Cells = std::vector<std::string_view>;
+
+// Without the spaces, and the quotes, around it.
+std::string_view Trim(std::string_view cell) {
+  const auto is_padding = [](char c) { return c == ' ' || c == '\t' || c == '"'; };
+  while (!cell.empty() && is_padding(cell.front())) cell.remove_prefix(1);
+  while (!cell.empty() && is_padding(cell.back())) cell.remove_suffix(1);
+  return cell;
+}
+
+// Splits a text into rows of cells.
+struct Rows {
+  std::string_view rest;
+  char separator = ',';
+  int line = 0;  // on which the last row began
+  int next_line = 1;
+  bool open_quote = false;
+
+  bool Next(Cells& cells) {
+    cells.clear();
+    if (rest.empty()) return false;
+    line = next_line++;
+    size_t start = 0, i = 0;
+    bool may_quote = true;  // only a cell's first letter opens a quote, or a doubled quote
+    for (; i < rest.size(); ++i) {
+      const char c = rest[i];
+      if (open_quote) {
+        open_quote = c != '"';
+        if (c == '\n') ++next_line;
+      } else if (c == separator) {
+        cells.push_back(Trim(rest.substr(start, i - start)));
+        start = i + 1;
+        may_quote = true;
+      } else if (c == '\n' || c == '\r') {
+        break;
+      } else if (c == '"' && may_quote) {
+        open_quote = true;
+      } else if (c != ' ') {
+        may_quote = false;
+      }
+    }
+    cells.push_back(Trim(rest.substr(start, i - start)));
+    rest.remove_prefix(std::min(rest.size(), i + (rest.substr(i, 2) == "\r\n" ? 2 : 1)));
+    return true;
+  }
+};
+
+// The count of cells up to the last that is not empty.
+size_t Width(const Cells& cells) {
+  size_t width = cells.size();
+  while (width > 0 && cells[width - 1].empty()) --width;
+  return width;
+}
+
+std::string Normalized(std::string_view name) {
+  std::string result;
+  for (const unsigned char c : name.substr(0, 256)) {
+    if (c != ' ' && c != '_' && c != '#') result += static_cast<char>(std::tolower(c));
+  }
+  return result;
+}
+
+// The cells that are the name, or else those that differ from it only in case and spaces.
+std::vector<size_t> Matches(const Cells& header, const std::string& name) {
+  std::vector<size_t> exact, loose;
+  const std::string normalized = Normalized(name);
+  for (size_t i = 0; i < header.size(); ++i) {
+    if (header[i] == name) exact.push_back(i);
+    if (Normalized(header[i]) == normalized) loose.push_back(i);
+  }
+  return exact.empty() ? loose : exact;
+}
+
+// Finds the row and the separator that give the most of the wanted names, and moves past it.
+Rows FindHeader(std::string_view text, const std::vector<std::string>& columns, Cells& header) {
+  constexpr int kMostLinesAbove = 200;
+  Rows best{text};
+  std::pair<std::ptrdiff_t, size_t> best_score{-1, 0};
+  Cells cells;
+  Rows line_start{text};
+  for (int line = 0; line < kMostLinesAbove && best_score.first < std::ssize(columns); ++line) {
+    for (const char separator : {',', ';', '\t'}) {
+      Rows rows = line_start;
+      rows.separator = separator;
+      if (!rows.Next(cells)) return best;
+      const std::pair score{
+          std::count_if(columns.begin(), columns.end(),
+                        [&](auto& name) { return !Matches(cells, name).empty(); }),
+          Width(cells)};
+      if (score > best_score) std::tie(best_score, best, header) = std::tie(score, rows, cells);
+    }
+    // By plain lines, since a title may hold a stray quote.
+    const size_t end = line_start.rest.find_first_of("\r\n");
+    if (end == text.npos) break;
+    line_start.rest.remove_prefix(end + (line_start.rest.substr(end, 2) == "\r\n" ? 2 : 1));
+    ++line_start.next_line;
+  }
+  return best;
+}
+
+// Reads numbers, and makes sure that a comma in them can only have been a decimal comma.
+class NumberParser {
+ public:
+  std::optional<double> Parse(std::string_view cell) {
+    if (cell.empty()) return std::numeric_limits<double>::quiet_NaN();
+    if (cell.size() > 1 && cell[0] == '+' && cell[1] != '-') cell.remove_prefix(1);
+    const size_t comma = cell.find(',');
+    if (comma != cell.npos) {
+      const std::string_view whole = cell.substr(0, comma).substr(cell[0] == '-' ? 1 : 0);
+      const bool may_be_thousands =
+          cell.size() == comma + 4 && !whole.empty() && whole.size() <= 3 && whole[0] != '0';
+      (may_be_thousands ? doubtful_commas_ : decimal_commas_) = true;
+      copy_ = cell;
+      copy_[comma] = '.';
+      cell = copy_;
+    } else if (cell.find('.') != cell.npos) {
+      points_ = true;
+    }
+    double value = 0;
+    const auto [end, error] = std::from_chars(cell.data(), cell.data() + cell.size(), value);
+    if (error != std::errc() || end != cell.data() + cell.size() || std::isinf(value)) return {};
+    return value;
+  }
+
+  bool has_commas() const { return doubtful_commas_ || decimal_commas_; }
+  bool ambiguous() const { return has_commas() && (points_ || !decimal_commas_); }
+
+ private:
+  bool points_ = false, decimal_commas_ = false, doubtful_commas_ = false;
+  std::string copy_;
+};
+
+}  // namespace
+
+Matrix ReadColumns(const std::filesystem::path& path, const std::vector<std::string>& columns) {
+  const std::string file = ReadFile(path, kMaxLogBytes), name = path.string();
+  const std::string_view text =
+      std::string_view(file).substr(file.starts_with("\xef\xbb\xbf") ? 3 : 0);
+  Require(text.substr(0, 1024).find('\0') == text.npos, "{} is not UTF-8 text", name);
+  Cells cells;
+  Rows rows = FindHeader(text, columns, cells);
+  const size_t width = Width(cells);
+  Require(width > 0, "{} is empty", name);
+  std::vector<size_t> positions;
+  for (const std::string& column : columns) {
+    const std::vector<size_t> matches = Matches(cells, column);
+    if (matches.empty()) {
+      std::vector<std::string> known;
+      for (size_t i = 0; i < width; ++i) known.emplace_back(cells[i].substr(0, 60));
+      FailUnknown(fmt::format("column of {} (line {}):", name, rows.line), column, known);
+    }
+    Require(matches.size() == 1, "{}, line {}: {} columns are named \"{}\"", name, rows.line,
+            matches.size(), column);
+    positions.push_back(matches[0]);
+  }
+
+  Matrix values(0, static_cast<int>(columns.size()));
+  Vector row(columns.size());
+  NumberParser parser;
+  std::string first_comma;
+  const size_t header_cells = cells.size();
+  while (rows.Next(cells)) {
+    Require(!rows.open_quote, "{}, line {}: a quote is never closed", name, rows.line);
+    if (Width(cells) == 0) continue;
+    // With too many or too few cells, there is no telling which belongs to which column.
+    Require(Width(cells) <= header_cells && cells.size() >= width,
+            "{}, line {}: {} cells under a header of {}, beginning with \"{}\"", name, rows.line,
+            cells.size(), width, cells[0].substr(0, 60));
+    for (size_t j = 0; j < row.size(); ++j) {
+      const std::string_view cell = cells[positions[j]];
+      const auto where = [&] {
+        return fmt::format("{}, line {}, column \"{}\": \"{}\"", name, rows.line, columns[j],
+                           cell.substr(0, 60));
+      };
+      const std::optional<double> value = parser.Parse(cell);
+      if (!value) Fail("{} is not a finite number", where());
+      if (first_comma.empty() && parser.has_commas()) first_comma = where();
+      row[j] = *value;
+    }
+    values.AppendRow(row);
+  }
+  Require(!parser.ambiguous(),
+          "{} may have a decimal comma or a thousands separator; save the file with decimal points "
+          "and no separators",
+          first_comma);
+  return values;
+}
+
+}  // namespace knr

@@ -1,0 +1,3 @@
+#include "knr/cli/main.h"
+
+int main(int argc, char** argv) { return knr::Main(knr::Registry(), argc, argv); }

@@ -1,0 +1,170 @@
+#include "knr/model/feature_dynamics.h"
+
+#include <ceres/jet.h>
+
+#include "knr/core/internal/require.h"
+#include "knr/core/linalg.h"
+
+namespace knr {
+namespace {
+
+int ControlsOf(const FeaturePtr& features, int states, int probes) {
+  if (!features) Fail("features is null");
+  Require(probes >= 0, "probes is {}; it must not be negative", probes);
+  Require(features->inputs() >= states, "the features have {} inputs, but there are {} states",
+          features->inputs(), states);
+  return features->inputs() - states + (probes > 0 ? states : 0);
+}
+
+template <typename T>
+T SquaredNorm(const T* values, int count) {
+  T sum = Square(values[0]);
+  for (int i = 1; i < count; ++i) sum += Square(values[i]);
+  return sum;
+}
+
+// Keeps square roots differentiable, and quotients finite, at zero.
+constexpr double kTiny = 1e-30;
+
+}  // namespace
+
+FeatureDynamics::FeatureDynamics(FeaturePtr features, DynamicsPtr nominal, Space observations,
+                                 int probes)
+    : Dynamics(observations.size(), ControlsOf(features, observations.size(), probes)),
+      features_(std::move(features)),
+      nominal_(std::move(nominal)),
+      observations_(std::move(observations)),
+      radius_(states()),
+      weights_(states() + probes, features_->size()),
+      folding_(features_->size(), states() + probes),
+      folded_(weights_.values().size()) {
+  observations_.Validate("observations");
+  if (nominal_) {
+    Require(nominal_->states() == states() && nominal_->controls() == real_controls(),
+            "the nominal model has {} states and {} controls, not {} and {}", nominal_->states(),
+            nominal_->controls(), states(), real_controls());
+  }
+}
+
+void FeatureDynamics::SetWeights(ConstMatrixRef weights) {
+  Require(weights.rows == weights_.rows() && weights.cols == weights_.cols(),
+          "weights is {} by {}, not {} by {}", weights.rows, weights.cols, weights_.rows(),
+          weights_.cols());
+  Copy(weights, weights_);
+  for (int i = 0; i < weights.rows; ++i) {
+    for (int f = 0; f < weights.cols; ++f) folding_(f, i) = weights(i, f);
+  }
+  features_->FoldWeights(folding_);
+  std::copy(folding_.values().begin(), folding_.values().end(), folded_.begin());
+}
+
+void FeatureDynamics::SetRadius(Vector radius) {
+  RequireFinite("radius", radius, states());
+  radius_ = std::move(radius);
+}
+
+template <typename T>
+void FeatureDynamics::Combine(T* outputs, const T* eta, T* next) const {
+  if (const int probes = weights_.rows() - states(); probes > 0) {
+    const T reach = sqrt((SquaredNorm(outputs + states(), probes) + kTiny) /
+                         Max(SquaredNorm(eta, states()), 1.0));
+    for (int i = 0; i < states(); ++i) outputs[i] += radius_[i] * reach * eta[i];
+  }
+  for (int i = 0; i < states(); ++i) {
+    if (envelope_.least_change.empty()) {
+      next[i] += outputs[i];
+    } else {
+      next[i] += Clamp(outputs[i], envelope_.least_change[i], envelope_.most_change[i]);
+    }
+  }
+  for (const auto& [a, b] : envelope_.circles) {
+    const T inverse = 1.0 / sqrt(Square(next[a]) + Square(next[b]) + kTiny);
+    next[a] *= inverse;
+    next[b] *= inverse;
+  }
+  for (int i = 0; i < states(); ++i) {
+    if (std::isfinite(observations_.lower[i]) || std::isfinite(observations_.upper[i])) {
+      next[i] = observations_.Confine(i, next[i]);
+    }
+  }
+}
+
+void FeatureDynamics::Parts(ConstVectorRef z, VectorRef base, VectorRef outputs,
+                            Scratch& scratch) const {
+  Scratch::Frame frame(scratch);
+  const MatrixRef phi = frame.TakeMatrix(1, features_->size());
+  features_->Evaluate(AsRow(z), phi, scratch);
+  Fill(outputs, 0);
+  AddProductTransposed(1, weights_, phi, {outputs.data(), weights_.rows(), 1});
+  if (nominal_) return nominal_->Step(z.first(states()), z.subspan(states()), base, scratch);
+  Copy(z.first(states()), base);
+}
+
+void FeatureDynamics::Step(ConstVectorRef x, ConstVectorRef u, VectorRef next,
+                           Scratch& scratch) const {
+  Scratch::Frame frame(scratch);
+  const VectorRef outputs = frame.Take<double>(weights_.rows());
+  Parts(Join(x, u.first(real_controls()), frame), next, outputs, scratch);
+  Combine(outputs.data(), u.data() + real_controls(), next.data());
+}
+
+void FeatureDynamics::StepBatch(ConstBatch x, ConstBatch u, Batch next, Scratch& scratch) const {
+  Scratch::Frame frame(scratch);
+  const Batch z = frame.TakeBatch(features_->inputs(), x.samples);
+  const Batch outputs = frame.TakeBatch(weights_.rows(), x.samples);
+  Copy(x, states(), z);
+  Copy(u, real_controls(), z.Skip(states()));
+  Fill(outputs, weights_.rows(), 0);
+  features_->Accumulate(z, folded_.data(), weights_.rows(), outputs, scratch);
+  if (nominal_) {
+    nominal_->StepBatch(x, u, next, scratch);
+  } else {
+    Copy(x, states(), next);
+  }
+  for (int t = 0; t < x.tiles(); ++t) {
+    Combine(outputs.tile(t), u.tile(t) + real_controls(), next.tile(t));
+  }
+}
+
+// Finds the slopes of (f₀, Wφ, η) by (x, u, η), and carries them through Combine on Jets.
+void FeatureDynamics::Linearize(ConstVectorRef x, ConstVectorRef u, MatrixRef jacobian,
+                                Scratch& scratch) const {
+  const int n = states(), outputs = weights_.rows(), inputs = features_->inputs();
+  const int etas = controls() - real_controls(), parts = n + outputs + etas;
+  Scratch::Frame frame(scratch);
+  const VectorRef z = Join(x, u.first(real_controls()), frame);
+  const VectorRef values = frame.Take<double>(parts);
+  Parts(z, values.first(n), values.subspan(n, outputs), scratch);
+  Copy(u.subspan(real_controls()), values.last(etas));
+
+  const MatrixRef slopes = frame.TakeMatrix(parts, jacobian.cols);
+  const MatrixRef feature_slopes = frame.TakeMatrix(inputs, features_->size());
+  Fill(slopes, 0);
+  for (int i = 0; i < n; ++i) slopes(i, i) = 1;
+  if (nominal_) nominal_->Linearize(x, z.subspan(n), slopes.Rows(0, n).Cols(0, inputs), scratch);
+  features_->Differentiate(z, feature_slopes, scratch);
+  AddProductTransposed(1, weights_, feature_slopes, slopes.Rows(n, outputs).Cols(0, inputs));
+  for (int i = 0; i < etas; ++i) slopes(n + outputs + i, inputs + i) = 1;
+
+  constexpr int kWidth = 8;
+  const auto jets = frame.Take<ceres::Jet<double, kWidth>>(parts);
+  for (int first = 0; first < jacobian.cols; first += kWidth) {
+    const int count = std::min(kWidth, jacobian.cols - first);
+    for (int i = 0; i < parts; ++i) {
+      jets[i].a = values[i];
+      for (int j = 0; j < kWidth; ++j) jets[i].v[j] = j < count ? slopes(i, first + j) : 0;
+    }
+    Combine(jets.data() + n, jets.data() + n + outputs, jets.data());
+    for (int i = 0; i < n; ++i) std::copy_n(jets[i].v.data(), count, &jacobian(i, first));
+  }
+}
+
+Batching FeatureDynamics::batching() const {
+  return Stricter(features_->batching(), nominal_ ? nominal_->batching() : Batching::kTiles);
+}
+
+bool FeatureDynamics::differentiable() const {
+  return features_->differentiable() && (!nominal_ || nominal_->differentiable());
+}
+
+}  // namespace knr

@@ -1,0 +1,29 @@
+#include "knr/model/model_options.h"
+
+#include "knr/core/limits.h"
+
+namespace knr {
+
+void ModelOptions::List(Fields& fields) {
+  fields.Add(
+      "map", map,
+      "The feature map: fourier or nystrom (each beside a linear block), linear, polynomial, "
+      "or a registered name. The default is the task's own if it has one, else fourier.");
+  fields.Add("kernel", kernel, {"gaussian", "matern12", "matern32", "matern52"},
+             "The kernel of fourier and nystrom.");
+  fields.Add("features", features, 1, kMaxFeatures / 2,
+             "How many Fourier features, or at most how many Nyström landmarks.");
+  fields.Add("degree", degree, 1, 16, "The degree of polynomial.");
+  fields.Add("evidence_rows", evidence_rows, 16, 100'000,
+             "At most this many transitions are used to fit lengthscales and prior scales.");
+  fields.Add("delta", delta, 1e-300, 0.999, "The probability that the confidence ball fails.");
+  fields.Add(
+      "weight_bound", weight_bound, 0, Fields::kNoLimit,
+      "A bound on the spectral norm of the true W. 0 takes the task's, or else an estimate.");
+}
+
+std::vector<std::string> ModelOptions::Maps() {
+  return {"default", "fourier", "nystrom", "linear", "polynomial"};
+}
+
+}  // namespace knr
