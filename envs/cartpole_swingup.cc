@@ -63,7 +63,7 @@ Task CartPoleSwingUp() {
                       .controls = {.lower = {-10}, .upper = {10}, .names = {"force"}},
                       .cost = MakeCost<5, 1>(cost),
                       .steps = 40,
-                      .horizon = 15},
+                      .horizon = 10},
           .dynamics = MakeDynamics<5, 1>(step),
           .start = start,
           .success = success,

@@ -50,7 +50,7 @@ Task Pendulum() {
                       .controls = Named({{-2}, {2}}, {"torque"}),
                       .cost = MakeCost<3, 1>(cost),
                       .steps = 200,
-                      .horizon = 30},
+                      .horizon = 40},
           .dynamics = MakeDynamics<3, 1>(step),
           .start = start,
           .scene = {.background = {Shape::Disc(0, 0, 0.04)}, .draw = draw}};

@@ -42,7 +42,7 @@ Task RandomKnr(const RandomKnrOptions& options, std::uint64_t seed) {
                       .controls = {Vector(m, -1), Vector(m, 1)},
                       .cost = MakeCost(n, m, cost),
                       .steps = 20,
-                      .horizon = 4,
+                      .horizon = 8,
                       .prior = prior},
           .dynamics = truth,
           .start = [n](Random&) { return Vector(n); },

@@ -15,8 +15,9 @@ void PlannerOptions::List(Fields& fields) {
   fields.Add("samples", samples, 1, kMaxSamples, "Candidates in an iteration of sampling.");
   fields.Add("iterations", iterations, 1, 1'000'000,
              "Iterations for each control step. DDP stops sooner if it converges.");
-  fields.Add("temperature", temperature, 0, Fields::kNoLimit,
-             "MPPI's temperature, in units of cost. 0 weights by rank, and needs no tuning.");
+  fields.Add(
+      "temperature", temperature, 0, Fields::kNoLimit,
+      "MPPI's temperature, in units of cost. 0 chooses it from the costs at each iteration.");
   fields.Add("search", search, 0, 1'000'000, "Iterations of sampling before DDP, at each step.");
   fields.Add("second_order", second_order, "Whether DDP uses the dynamics' second derivatives.");
 }

@@ -33,6 +33,11 @@ PlanSummary SamplingPlanner::Improve(const PlanQuery& query, MatrixRef plan) {
     summary.cost = std::min(summary.cost, costs[best[0]]);
     // Only improvements count, so a flat cost leaves the plan where it is.
     while (!best.empty() && !(costs[best.back()] < costs[0])) best = best.first(best.size() - 1);
+    if (best.empty()) {
+      proposal_.Failed();
+    } else if (best[0] > carried_count_) {
+      proposal_.Succeeded(best[0]);
+    }
     carried_count_ = static_cast<int>(std::min(carried_.size(), best.size()));
     for (int i = 0; i < carried_count_; ++i) {
       Take(best[i], carried_[i].Rows(0, plan.rows));
@@ -41,6 +46,11 @@ PlanSummary SamplingPlanner::Improve(const PlanQuery& query, MatrixRef plan) {
     if (!best.empty()) Update(best, plan, spread_.Rows(0, plan.rows));
   }
   return summary;
+}
+
+void SamplingPlanner::Forget() {
+  carried_count_ = 0;
+  proposal_.Forget();
 }
 
 void SamplingPlanner::Sample(ConstMatrixRef plan, std::uint64_t key, int tile, Tile* controls,

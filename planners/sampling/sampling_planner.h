@@ -16,7 +16,7 @@ class SamplingPlanner : public Planner {
   SamplingPlanner(const Space& controls, const PlannerOptions& options, int carried);
 
   PlanSummary Improve(const PlanQuery& query, MatrixRef plan) final;
-  void Forget() final { carried_count_ = 0; }
+  void Forget() final;
 
  protected:
   // How many of the best candidates Update looks at.
@@ -25,7 +25,7 @@ class SamplingPlanner : public Planner {
   // the start of a query.
   virtual void Update(std::span<const int> best, MatrixRef plan, MatrixRef spread) = 0;
 
-  const Rollouts& rollouts() const { return rollouts_; }
+  Rollouts& rollouts() { return rollouts_; }
   void Take(int candidate, MatrixRef plan) const;
   // The weighted mean of the candidates as they were rolled out, after clipping. Levels of a finite
   // set have no mean, so with any of those it is the best candidate.

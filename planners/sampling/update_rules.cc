@@ -1,38 +1,41 @@
 // The three sampling planners, which differ only in how they turn candidates into the next plan.
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
-#include "knr/core/tune.h"
 #include "sampling_planner.h"
 
 namespace knr {
 namespace {
 
-// Model predictive path integral control (Williams et al., 2017): a mean under falling weights.
-// They fall with rank unless a temperature is given, so the cost's scale and outliers do not
-// matter.
+// Model predictive path integral control (Williams et al., 2017): the mean of the candidates under
+// the weights exp(−cost/temperature).
 class Mppi final : public SamplingPlanner {
  public:
   Mppi(const Space& controls, const PlannerOptions& options)
-      : SamplingPlanner(controls, options, 1) {
-    const double decay = std::sqrt(options.samples) / Tune("DECAY", 4);  // in ranks
-    weights_.resize(options.temperature > 0 ? rollouts().samples()
-                                            : 1 + static_cast<int>(5 * decay));
-    for (int rank = 0; rank < std::ssize(weights_); ++rank)
-      weights_[rank] = std::exp(-rank / decay);
-  }
+      : SamplingPlanner(controls, options, 1),
+        weights_(options.temperature > 0 ? rollouts().samples()
+                                         : 2 + static_cast<int>(std::sqrt(options.samples) / 2)) {}
 
  private:
   int Wanted() const override { return static_cast<int>(weights_.size()); }
 
   void Update(std::span<const int> best, MatrixRef plan, MatrixRef) override {
-    if (const double temperature = options().temperature; temperature > 0) {
-      // The classical rule, in which candidates that are worse than the plan count too.
-      best = {best.data(), weights_.size()};
-      const Vector& costs = rollouts().costs();
-      for (size_t i = 0; i < best.size(); ++i) {
-        weights_[i] = std::exp((costs[best[0]] - costs[best[i]]) / temperature);
-      }
+    const Vector& costs = rollouts().costs();
+    double temperature = options().temperature;
+    if (temperature > 0) {
+      best = rollouts().Best(Wanted());  // the classical rule: those worse than the plan count too
+    } else {
+      // A share of what the best candidate gains on the plan, or on the last of the best if that is
+      // nearer. Neither the cost's scale nor an outlier matters, and the mean keeps to one valley.
+      constexpr double kShare = 0.1;
+      const double reference =
+          std::ssize(best) < Wanted() && std::isfinite(costs[0]) ? costs[0] : costs[best.back()];
+      temperature =
+          std::max(kShare * (reference - costs[best[0]]), std::numeric_limits<double>::min());
+    }
+    for (size_t i = 0; i < best.size(); ++i) {
+      weights_[i] = std::exp((costs[best[0]] - costs[best[i]]) / temperature);
     }
     Average(best, weights_, plan);
   }

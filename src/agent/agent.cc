@@ -83,7 +83,7 @@ Vector Agent::Act(ConstVectorRef observation) {
     Random random(DeriveSeed(options_.seed, "random controls", episode_), "", time_);
     return problem_.controls.Sample(random);
   }
-  if (!dynamics_ || dynamics_->features() != model_.features()) {
+  if (!dynamics_ || dynamics_->features() != model_.features() || OffsetIsSpent(observation)) {
     DrawOffset();
     if (options_.exploration == Exploration::kOptimistic && !hallucinates()) {
       ChooseOptimisticOffset(observation);

@@ -17,6 +17,9 @@ void AgentOptions::List(Fields& fields) {
   fields.Add("agent.probes", probes, 1, 1024,
              "How many posterior draws estimate the uncertainty in hallucinated optimism.");
   fields.Add("agent.update", update, {"step", "episode"}, "When the model takes in transitions.");
+  fields.Add("agent.renew", renew,
+             "Whether Thompson's draw, or the fixed optimistic W, is replaced inside an episode "
+             "once its plan goes nowhere that the model is unsure of.");
   fields.Add("agent.random_steps", random_steps, 0, kMaxSteps,
              "Controls are random until the model has this many transitions, unless its prior is "
              "given.");

@@ -1,5 +1,7 @@
 // How an agent turns its posterior into the dynamics that it plans on.
+#include <algorithm>
 #include <cmath>
+#include <tuple>
 
 #include "knr/agent/agent.h"
 #include "knr/core/linalg.h"
@@ -8,10 +10,40 @@
 
 namespace knr {
 
+namespace {
+
+// φ at each step of a path.
+Matrix FeaturesAlong(const Trajectory& path, const FeatureMap& features) {
+  const int n = path.states.cols(), m = path.controls.cols(), steps = path.controls.rows();
+  Matrix z(steps, n + m);
+  Copy(path.states.Rows(0, steps), z.Cols(0, n));
+  Copy(path.controls, z.Cols(n, m));
+  return features(z);
+}
+
+}  // namespace
+
+// Once a plan goes nowhere that the model is unsure of, its W has nothing left to test. Keeping it
+// would waste the rest of the episode, and a new one breaks off no exploration.
+bool Agent::OffsetIsSpent(ConstVectorRef observation) const {
+  constexpr int kChecksAHorizon = 8;
+  constexpr double kUnsure = 2;  // the model's variance over the noise's
+  const bool holds_one_w = options_.exploration != Exploration::kMean && !hallucinates();
+  const ConstMatrixRef plan = planner_->controls();
+  if (!holds_one_w || !options_.renew || options_.update == Update::kEpisode || plan.rows < 2 ||
+      time_ % std::max(2, options_.planner.horizon / kChecksAHorizon) != 0) {
+    return false;
+  }
+  const Trajectory rest =
+      Simulate(*dynamics_, *problem_.cost, observation, plan.Rows(1, plan.rows - 1), time_);
+  const Vector leverages = model_.posterior().Leverages(FeaturesAlong(rest, *model_.features()));
+  return *std::max_element(leverages.begin(), leverages.end()) < kUnsure;
+}
+
 void Agent::DrawOffset() {
   const int outputs = problem_.observations.size(), features = model_.features()->size();
   const int probes = hallucinates() ? options_.probes : 0;
-  Random random(options_.seed, "exploration", episode_);
+  Random random(DeriveSeed(options_.seed, "exploration", episode_), "", time_);
   offset_ = Matrix(outputs + probes, features);
   if (options_.exploration == Exploration::kThompson) offset_ = random.Normal(outputs, features);
   // Random signs: for any v, ‖offset·v‖² has the mean ‖v‖², and is exact if v has one entry.
@@ -34,9 +66,7 @@ Vector Agent::Spread() const {
 void Agent::UpdateDynamics() {
   const Vector spread = Spread();
   Matrix weights = offset_;
-  for (int j = 0; j < std::ssize(spread); ++j) {
-    for (double& entry : weights[j]) entry *= spread[j];
-  }
+  ScaleRows(AsColumn(spread), weights);
   model_.posterior().OffsetMean(weights);
   dynamics_->SetWeights(weights);
   dynamics_->SetRadius(spread);
@@ -44,50 +74,49 @@ void Agent::UpdateDynamics() {
   dynamics_stale_ = false;
 }
 
-// LC³'s minimum over plans and over W in the ball, which is ‖offset‖₂ ≤ 1. It alternates planning
-// with Frank-Wolfe steps on the offset, from a few starts, since the search is local.
-void Agent::ChooseOptimisticOffset(ConstVectorRef observation) {
-  constexpr int kStarts = 3, kSteps = 2;
-  const Vector spread = Spread();
-  Random random(options_.seed, "optimistic starts", episode_);
-  Matrix best_offset = offset_, best_plan(planner_->controls());
-  double best_cost = std::numeric_limits<double>::infinity();
-  for (int start = 0; start < kStarts; ++start) {
-    if (start > 0) offset_ = PolarFactor(random.Normal(offset_.rows(), offset_.cols()));
-    planner_->Reset(random.Bits());
-    for (int step = 0; step <= kSteps; ++step) {
-      UpdateDynamics();
-      Plan(observation);
-      const Trajectory path =
-          Simulate(*dynamics_, *problem_.cost, observation, planner_->controls(), time_);
-      if (path.cost < best_cost) {
-        best_cost = path.cost;
-        best_offset = offset_;
-        best_plan = path.controls;
-      }
-      if (step == kSteps) break;
+// ∂cost/∂W = Σₜ costateₜ·φₜᵀ along the path. The point of the ball that is best to first order is
+// minus the polar factor of that, in the offset's coordinates.
+void Agent::StepOffset(const Trajectory& path, double length) {
+  const int n = path.states.cols();
+  Matrix descent(n, offset_.cols());
+  AddTransposedProduct(-1, Costates(*dynamics_, *problem_.cost, path, time_),
+                       FeaturesAlong(path, *model_.features()), descent);
+  model_.posterior().Whiten(descent);
+  ScaleRows(AsColumn(Spread()), descent);
+  if (!AllFinite(descent.values())) Fill(descent, 0);
+  const Matrix vertex = PolarFactor(descent);
+  const VectorRef offset = offset_.mutable_values();
+  for (size_t i = 0; i < offset.size(); ++i)
+    offset[i] = std::lerp(offset[i], vertex.values()[i], length);
+  UpdateDynamics();
+}
 
-      // ∂cost/∂W = Σₜ costateₜ·φₜᵀ, and the best point of the ball is minus its polar factor.
-      const int n = path.states.cols(), m = problem_.controls.size(), steps = path.controls.rows();
-      Matrix z(steps, n + m), descent(n, offset_.cols());
-      Copy(path.states.Rows(0, steps), z.Cols(0, n));
-      Copy(path.controls, z.Cols(n, m));
-      AddTransposedProduct(-1, Costates(*dynamics_, *problem_.cost, path, time_),
-                           (*model_.features())(z), descent);
-      model_.posterior().Whiten(descent);
-      for (int j = 0; j < n; ++j) {
-        for (double& entry : descent[j]) entry *= spread[j];
-      }
-      if (!AllFinite(descent.values())) break;
-      const Matrix vertex = PolarFactor(descent);
-      const VectorRef offset = offset_.mutable_values();
-      for (size_t i = 0; i < offset.size(); ++i) {
-        offset[i] = std::lerp(offset[i], vertex.values()[i], 2.0 / (step + 2));
-      }
+// LC³'s minimum over plans and over W in the ball, which is ‖offset‖₂ ≤ 1. It alternates
+// Frank-Wolfe steps on the offset with planning. The search is local, so it starts from several
+// plans: the best for the mean, and the best for posterior draws, which lead to where the data is
+// thin.
+void Agent::ChooseOptimisticOffset(ConstVectorRef observation) {
+  constexpr int kStarts = 4, kSteps = 2;
+  const auto replan = [&] {
+    Plan(observation);
+    return Simulate(*dynamics_, *problem_.cost, observation, planner_->controls(), time_);
+  };
+  Random random(DeriveSeed(options_.seed, "optimistic starts", episode_), "", time_);
+  Matrix best_offset = offset_;
+  Trajectory best{{}, Matrix(planner_->controls()), std::numeric_limits<double>::infinity()};
+  for (int start = 0; start < kStarts; ++start) {
+    if (start > 0) offset_ = random.Normal(offset_.rows(), offset_.cols());
+    UpdateDynamics();
+    planner_->Reset(random.Bits());
+    Trajectory path = replan();
+    for (int step = 0; step < kSteps; ++step) {
+      StepOffset(path, 2.0 / (step + 2));  // the first step is a whole one, into the ball
+      path = replan();
+      if (path.cost < best.cost) std::tie(best, best_offset) = std::tie(path, offset_);
     }
   }
   offset_ = std::move(best_offset);
-  planner_->SetControls(best_plan);
+  planner_->SetControls(best.controls);
   dynamics_stale_ = true;
 }
 

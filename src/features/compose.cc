@@ -75,9 +75,7 @@ class Scaled final : public Composite {
   }
 
   void FoldWeights(MatrixRef weights) const override {
-    for (int f = 0; f < size(); ++f) {
-      for (double& weight : weights[f]) weight *= factors_[f];
-    }
+    ScaleRows(AsColumn(factors_), weights);
     part().FoldWeights(weights);
   }
 

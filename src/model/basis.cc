@@ -70,7 +70,7 @@ Basis::Basis(Space inputs, FeaturePtr given, ModelOptions options, std::uint64_t
   frequencies_ = DrawFrequencies(options_.kernel, kernel ? std::max(1, options_.features / 2) : 0,
                                  width, seed);
   fit_ = Evidence::Typical(width);
-  Fit(Matrix(0, inputs_.size()), {}, FitEffort::kStandardize);
+  Fit({Matrix(0, inputs_.size()), {}, {}}, FitEffort::kStandardize);
 }
 
 // Sets each column's centre and scale from the data, and returns the data in those terms.
@@ -96,7 +96,8 @@ Matrix Basis::Standardize(ConstMatrixRef z) {
   return TransformColumns(columns_, z);
 }
 
-void Basis::Fit(ConstMatrixRef z, ConstMatrixRef targets, FitEffort effort) {
+void Basis::Fit(const TrainingRows& data, FitEffort effort) {
+  const ConstMatrixRef z = data.z;
   const std::vector<InputColumn> before = columns_;
   const Matrix points = Standardize(z);
   const std::vector<int> rows = EvidenceRows(points, options_.evidence_rows);
@@ -114,7 +115,9 @@ void Basis::Fit(ConstMatrixRef z, ConstMatrixRef targets, FitEffort effort) {
         start.lengthscales[j] *= columns_[j].scale / before[j].scale;
       }
     }
-    fit_ = Evidence(fixed_values, inputs, frequencies_, SelectRows(targets, rows)).Maximize(start);
+    fit_ = Evidence(fixed_values, inputs, frequencies_, SelectRows(data.targets, rows),
+                    SelectRows(data.weights, rows))
+               .Maximize(start);
   }
 
   for (double& factor : factors) factor *= fit_.fixed_scale;

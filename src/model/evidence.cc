@@ -55,10 +55,11 @@ class CeresLoss final : public ceres::FirstOrderFunction {
 }  // namespace
 
 Evidence::Evidence(ConstMatrixRef fixed_features, ConstMatrixRef inputs, ConstMatrixRef frequencies,
-                   ConstMatrixRef targets)
+                   ConstMatrixRef targets, ConstMatrixRef weights)
     : fixed_(fixed_features),
       inputs_(inputs),
       frequencies_(frequencies),
+      weights_(weights),
       features_(fixed_.cols + 2 * frequencies.rows),
       data_(targets.rows, features_ + targets.cols),
       angles_(targets.rows, frequencies.rows),
@@ -67,7 +68,8 @@ Evidence::Evidence(ConstMatrixRef fixed_features, ConstMatrixRef inputs, ConstMa
   for (int j = 0; j < targets.cols; ++j) {
     const double size = std::sqrt(Dot(columns[j], columns[j]) / targets.rows);
     if (size == 0) continue;
-    for (int i = 0; i < targets.rows; ++i) data_(i, features_ + outputs_) = targets(i, j) / size;
+    for (int i = 0; i < targets.rows; ++i)
+      data_(i, features_ + outputs_) = weights(i, 0) * targets(i, j) / size;
     ++outputs_;
   }
   factor_ = Matrix(features_, features_ + outputs_);
@@ -89,8 +91,8 @@ void Evidence::Featurize(ConstVectorRef logarithms) {
   const double fixed_scale = std::exp(logarithms[0]);
   const double amplitude = std::exp(logarithms[1]) / std::sqrt(std::max(1, pairs));
   ParallelFor(data_.rows(), [&](int i, int) {
-    for (int f = 0; f < fixed_.cols; ++f) data_(i, f) = fixed_scale * fixed_(i, f);
-    ActiveKernels().cos_sin_pairs(angles_[i].data(), pairs, amplitude,
+    for (int f = 0; f < fixed_.cols; ++f) data_(i, f) = weights_(i, 0) * fixed_scale * fixed_(i, f);
+    ActiveKernels().cos_sin_pairs(angles_[i].data(), pairs, weights_(i, 0) * amplitude,
                                   data_[i].data() + fixed_.cols);
   });
 }

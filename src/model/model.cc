@@ -18,6 +18,15 @@ void EachBlock(const FeatureMap& features, ConstMatrixRef z, const Visit& visit)
   }
 }
 
+void AddWeighted(const FeatureMap& features, const TrainingRows& rows, Posterior& posterior) {
+  EachBlock(features, rows.z, [&](int first, Matrix phi) {
+    Matrix targets(rows.targets.Rows(first, phi.rows()));
+    ScaleRows(rows.weights.Rows(first, phi.rows()), phi);
+    ScaleRows(rows.weights.Rows(first, phi.rows()), targets);
+    posterior.AddRows(phi, targets);
+  });
+}
+
 void RequireRows(std::string_view name, ConstMatrixRef m, int rows, int cols) {
   Require(m.rows == rows && m.cols == cols, "{} is {} by {}, not {} by {}", name, m.rows, m.cols,
           rows, cols);
@@ -79,7 +88,7 @@ Model::Model(Space observations, Space controls, Prior prior, const ModelOptions
                                                           prior_.features, options_, seed)),
       posterior_(features()->size(), basis_ ? 1 : Square(prior_.noise / prior_.weight_deviation),
                  Vector(states(), basis_ ? 1 : prior_.noise)),
-      data_(0, 3 * states() + controls_.size()),
+      data_(0, 3 * states() + controls_.size() + 1),
       envelope_(states()),
       fitted_residuals_(states()) {}
 
@@ -118,12 +127,12 @@ void Model::AddRows(ConstMatrixRef x, ConstMatrixRef u, ConstMatrixRef next) {
     for (int j = 0; j < states(); ++j) targets(i, j) = next(i, j) - targets(i, j);
     for (const int j : observations_.angles) targets(i, j) = WrapAngle(targets(i, j));
   }
+  Vector weights(z.rows(), 1);
+  if (fitted_rows_ > 0) Uncensor(z, next, targets, weights);
   // The user's features may still fail, in any block.
   std::optional<Posterior> updated;
   if (z.rows() > kBlockRows) updated = posterior_;
-  EachBlock(*features(), z, [&](int first, const Matrix& phi) {
-    (updated ? *updated : posterior_).AddRows(phi, targets.Rows(first, phi.rows()));
-  });
+  AddWeighted(*features(), {z, targets, AsColumn(weights)}, updated ? *updated : posterior_);
   if (updated) posterior_ = std::move(*updated);
   if (!basis_) return;
 
@@ -132,10 +141,43 @@ void Model::AddRows(ConstMatrixRef x, ConstMatrixRef u, ConstMatrixRef next) {
   for (int i = 0; i < z.rows(); ++i) {
     row.assign(z[i].begin(), z[i].end());
     row.insert(row.end(), targets[i].begin(), targets[i].end());
+    row.push_back(weights[i]);
     row.insert(row.end(), next[i].begin(), next[i].end());
     data_.AppendRow(row);
   }
   Track(data_.Rows(first, z.rows()));
+}
+
+// A state that ends on its bound was cut short there, as it is in rollouts. So a prediction past
+// the bound is right, and becomes the target. The cut also puts a kink into the other states, which
+// smooth features could fit only by spoiling the rest, so the row counts as that much noisier.
+void Model::Uncensor(ConstMatrixRef z, ConstMatrixRef next, MatrixRef targets,
+                     VectorRef weights) const {
+  constexpr double kMostKink =
+      0.03;  // of the target; more would keep the model from learning there
+  Matrix mean, phi(1, features()->size());
+  Scratch scratch;
+  for (int i = 0; i < z.rows; ++i) {
+    for (int j = 0; j < states(); ++j) {
+      const bool low = next(i, j) == observations_.lower[j],
+                 high = next(i, j) == observations_.upper[j];
+      if (low == high || observations_.IsAngle(j)) continue;
+      if (mean.rows() == 0) mean = posterior_.Mean();
+      features()->Evaluate(z.Rows(i, 1), phi, scratch);
+      const double predicted = Dot(mean[j], phi[0]);
+      const double cut = (high ? 1 : -1) * (predicted - targets(i, j));
+      if (!(cut > 0)) continue;
+      targets(i, j) = predicted;
+      const double noise = posterior_.noise()[j],
+                   kink = std::min(cut, kMostKink * envelope_.Width(j));
+      weights[i] = std::min(weights[i], noise / std::hypot(noise, kink));
+    }
+  }
+}
+
+TrainingRows Model::Training() const {
+  const int inputs = features()->inputs();
+  return {data_.Cols(0, inputs), data_.Cols(inputs, states()), data_.Cols(inputs + states(), 1)};
 }
 
 void Model::Track(ConstMatrixRef data) {
@@ -154,19 +196,19 @@ void Model::Cover(ConstMatrixRef z) {
 
 void Model::Refit(FitEffort effort) {
   if (!basis_ || data_.rows() == 0) return;
-  const int inputs = features()->inputs(), rows = data_.rows();
-  const ConstMatrixRef z = data_.Cols(0, inputs), targets = data_.Cols(inputs, states());
+  const int rows = data_.rows();
+  const TrainingRows training = Training();
   Basis basis = *basis_;
-  basis.Fit(z, targets, effort);
+  basis.Fit(training, effort);
   Posterior posterior(basis.features()->size(), 1, posterior_.noise());
-  EachBlock(*basis.features(), z, [&](int first, const Matrix& phi) {
-    posterior.AddRows(phi, targets.Rows(first, phi.rows()));
-  });
+  AddWeighted(*basis.features(), training, posterior);
 
+  // Of the size of the target. Rollouts in single precision can tell no less.
+  constexpr double kLeastNoise = 2e-5;
   Vector noise(states());
   for (int j = 0; j < states(); ++j) {
     double squares = 0;
-    for (int i = 0; i < rows; ++i) squares += Square(Evidence::kLeastNoise * targets(i, j));
+    for (int i = 0; i < rows; ++i) squares += Square(kLeastNoise * training.targets(i, j));
     // A state that has never changed is known as well as its digits allow.
     const double rounding = std::max(1e-15 * envelope_.magnitudes()[j], 1e-30);
     noise[j] = std::max(std::sqrt((posterior.residuals()[j] + squares) / rows), rounding);
@@ -176,7 +218,7 @@ void Model::Refit(FitEffort effort) {
   basis_ = std::move(basis);
   posterior_ = std::move(posterior);
   coverage_ = {};
-  Cover(z);
+  Cover(training.z);
   fitted_rows_ = rows;
   fitted_residuals_ = posterior_.residuals();
   if (effort == FitEffort::kEvidence) evidence_rows_ = rows;

@@ -111,9 +111,7 @@ Matrix Posterior::Mean() const {
 
 Matrix Posterior::Draw(Random& random) const {
   Matrix draw = random.Normal(outputs(), features());
-  for (int j = 0; j < outputs(); ++j) {
-    for (double& entry : draw[j]) entry *= noise_[j];
-  }
+  ScaleRows(AsColumn(noise_), draw);
   OffsetMean(draw);
   return draw;
 }

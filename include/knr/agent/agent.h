@@ -6,7 +6,7 @@
 #include "knr/agent/agent_options.h"
 #include "knr/model/model.h"
 #include "knr/model/problem.h"
-#include "knr/planners/planner.h"
+#include "knr/planners/trajectory.h"
 
 namespace knr {
 
@@ -64,7 +64,9 @@ class Agent {
   // How far the weights stray from the mean, for each output, in units of L⁻¹.
   Vector Spread() const;
   void UpdateDynamics();
+  bool OffsetIsSpent(ConstVectorRef observation) const;
   void DrawOffset();
+  void StepOffset(const Trajectory& path, double length);
   void ChooseOptimisticOffset(ConstVectorRef observation);
   PlanSummary Plan(ConstVectorRef observation);
 
@@ -74,7 +76,7 @@ class Agent {
   PlannerFactory make_planner_;
   std::unique_ptr<Planner> planner_;
   std::shared_ptr<FeatureDynamics> dynamics_;
-  // The weights are W̄ + spread·offset·L⁻¹. The offset lasts an episode, while W̄ and L move.
+  // The weights are W̄ + spread·offset·L⁻¹. The offset is held while W̄ and L move.
   Matrix offset_;
   bool dynamics_stale_ = true;
   Matrix held_back_;  // rows of (x, u, x')

@@ -10,7 +10,7 @@ namespace knr {
 
 // Which dynamics the planner gets.
 enum class Exploration {
-  kThompson,    // one posterior draw an episode
+  kThompson,    // a posterior draw
   kOptimistic,  // the most favourable model in the confidence ball: LC³
   kMean,        // the ridge estimate
   kRandom,      // none: uniform controls
@@ -18,7 +18,7 @@ enum class Exploration {
 
 enum class Optimism {
   kHallucinated,  // the planner picks the model's error at each step
-  kFixed,         // one W in the ball for the episode
+  kFixed,         // one W in the ball, for the whole plan
 };
 
 enum class Radius { kPractical, kValid };
@@ -31,6 +31,7 @@ struct AgentOptions {
   double practical_radius = 1.5;
   int probes = 6;
   Update update = Update::kStep;
+  bool renew = true;
   int random_steps = 10;
   ModelOptions model = {};
   PlannerOptions planner = {};

@@ -36,6 +36,9 @@ using MatrixRef = BasicMatrixRef<double>;
 using ConstMatrixRef = BasicMatrixRef<const double>;
 
 inline ConstMatrixRef AsRow(ConstVectorRef v) { return {v.data(), 1, static_cast<int>(v.size())}; }
+inline ConstMatrixRef AsColumn(ConstVectorRef v) {
+  return {v.data(), static_cast<int>(v.size()), 1};
+}
 inline MatrixRef AsMutableRow(VectorRef v) { return {v.data(), 1, static_cast<int>(v.size())}; }
 
 inline void Copy(ConstVectorRef from, VectorRef to) {
@@ -47,6 +50,14 @@ inline void Copy(ConstMatrixRef from, MatrixRef to) {
 inline void Fill(VectorRef v, double value) { std::fill(v.begin(), v.end(), value); }
 inline void Fill(MatrixRef m, double value) {
   for (int i = 0; i < m.rows; ++i) Fill(m[i], value);
+}
+
+// Multiplies each row of m by its entry in the column `factors`; m may have more rows than that.
+inline void ScaleRows(ConstMatrixRef factors, MatrixRef m) {
+  for (int i = 0; i < factors.rows; ++i) {
+    const double factor = factors(i, 0);
+    for (double& entry : m[i]) entry *= factor;
+  }
 }
 
 // A dense row-major matrix.

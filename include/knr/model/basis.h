@@ -15,6 +15,13 @@ enum class FitEffort {
   kEvidence,     // lengthscales and prior scales too
 };
 
+// One row for each transition.
+struct TrainingRows {
+  ConstMatrixRef z;        // (x, u)
+  ConstMatrixRef targets;  // x' − f₀
+  ConstMatrixRef weights;  // one column: the model's noise over the row's
+};
+
 // The features of a model that is fitted to its data: a fixed block (linear, polynomial or the
 // user's) beside a kernel block (Fourier, Nyström or none), on standardised inputs.
 class Basis {
@@ -22,8 +29,8 @@ class Basis {
   // `inputs` is the space of z = (x, u), and `given` the user's map or null.
   Basis(Space inputs, FeaturePtr given, ModelOptions options, std::uint64_t seed);
 
-  // Replaces features(). There is one row for each transition so far.
-  void Fit(ConstMatrixRef z, ConstMatrixRef targets, FitEffort effort);
+  // Replaces features().
+  void Fit(const TrainingRows& data, FitEffort effort);
 
   const FeaturePtr& features() const { return features_; }
   const Hyperparameters& hyperparameters() const { return fit_; }

@@ -22,6 +22,8 @@ class EnvelopeTracker {
 
   void Add(ConstVectorRef next, ConstVectorRef change);
   Envelope Get() const;
+  // Of the range that the changes of state i have covered.
+  double Width(int i) const { return most_[i] - least_[i]; }
   // The largest size of each state so far.
   const Vector& magnitudes() const { return magnitudes_; }
 

@@ -16,9 +16,10 @@ struct Hyperparameters {
 // arguments, which have one row an observation and should be standardised.
 class Evidence {
  public:
-  // `frequencies` has one row for each pair of Fourier features, and may have none.
+  // `frequencies` has one row for each pair of Fourier features, and may have none. `weights` is
+  // one column, by which each observation is multiplied.
   Evidence(ConstMatrixRef fixed_features, ConstMatrixRef inputs, ConstMatrixRef frequencies,
-           ConstMatrixRef targets);
+           ConstMatrixRef targets, ConstMatrixRef weights);
 
   // Where a search begins that knows nothing, and the centre of a weak prior.
   static Hyperparameters Typical(int inputs);
@@ -38,7 +39,7 @@ class Evidence {
   void Featurize(ConstVectorRef logarithms);
   void DataGradient(const Matrix& weights, const Matrix& scaled_errors, VectorRef gradient);
 
-  ConstMatrixRef fixed_, inputs_, frequencies_;
+  ConstMatrixRef fixed_, inputs_, frequencies_, weights_;
   int features_;
   int outputs_ = 0;  // those that are not always zero
   Matrix turns_;     // the frequencies at the current lengthscales, as inputs × pairs

@@ -76,6 +76,8 @@ class Model {
   double weight_bound() const;
   Matrix Inputs(ConstMatrixRef x, ConstMatrixRef u) const;
   Matrix Nominal(ConstMatrixRef z) const;
+  void Uncensor(ConstMatrixRef z, ConstMatrixRef next, MatrixRef targets, VectorRef weights) const;
+  TrainingRows Training() const;
   void Track(ConstMatrixRef data);
   void Cover(ConstMatrixRef z);
 
@@ -87,7 +89,7 @@ class Model {
   Posterior posterior_;
 
   // Kept only where there is a basis to refit.
-  Matrix data_;  // rows of (x, u, x' − f₀, x')
+  Matrix data_;  // rows of (x, u, x' − f₀, weight, x')
   EnvelopeTracker envelope_;
   Coverage coverage_;
   int fitted_rows_ = 0;
