@@ -21,11 +21,12 @@ dependencies:
   - zlib
   - libboost-headers
   - gtest
-  - gmock
   - rapidcheck
   - benchmark
   - python=3.12
   - pytest
+  - ruff
+  - mypy
   - numpy
   - scipy
   - gymnasium

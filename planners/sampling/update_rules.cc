@@ -58,6 +58,7 @@ class Cem final : public SamplingPlanner {
     // The proposal's sizes are mostly well below the spread, which this makes up for.
     constexpr double kWidening = 2;
     Average(elite, weights_, plan);
+    if (elite.size() < 2) return;  // one candidate has no spread
     for (int t = 0; t < plan.rows; ++t) {
       for (int j = 0; j < plan.cols; ++j) {
         const double reach = space().Reach(j, plan(t, j));

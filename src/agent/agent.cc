@@ -112,11 +112,11 @@ void Agent::Observe(ConstVectorRef observation, ConstVectorRef control, ConstVec
       row.insert(row.end(), part.begin(), part.end());
     held_back_.AppendRow(row);
   } else {
-    // Whoever does not call Refine still gets features on the scale of the data, at a bounded cost.
-    constexpr int kMostRowsToRescale = 512;
+    // Whoever does not call Refine still gets features on the scale of the data.
+    constexpr int kEarlyRows = 512;
     model_.Add(observation, control, next);
-    if (!warming_up() && model_.evidence_rows() == 0 &&
-        model_.transitions() <= kMostRowsToRescale && model_.RefitDue(FitEffort::kStandardize)) {
+    const bool early = model_.evidence_rows() == 0 && model_.transitions() <= kEarlyRows;
+    if (!warming_up() && (early ? model_.RefitDue(FitEffort::kStandardize) : model_.Outgrown())) {
       model_.Refit(FitEffort::kStandardize);
     }
     dynamics_stale_ = true;

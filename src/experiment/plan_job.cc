@@ -32,7 +32,9 @@ class Planning final : public TaskJob {
     const Problem& problem = task().problem;
     if (options_.horizon == 0)
       options_.horizon = task().open_loop ? problem.steps : problem.horizon;
-    if (const std::optional<Model> model = LoadModel(problem.prior)) model_ = model->MeanDynamics();
+    if (const std::optional<Model> model = LoadModel(PriorFor(model_options_, seed_))) {
+      model_ = model->MeanDynamics();
+    }
 
     const std::vector<std::string> names = SplitNames(options_.name);
     Require(!names.empty(), "no planner is given");
@@ -48,6 +50,7 @@ class Planning final : public TaskJob {
   void List(Fields& fields) override {
     TaskJob::List(fields);
     fields.Add("seed", seed_, "Every random number follows from it.");
+    fields.AddSection("model", model_options_);
     fields.AddSection("planner", options_);
   }
 
@@ -135,6 +138,7 @@ class Planning final : public TaskJob {
 
   std::uint64_t seed_ = 0;
   PlannerOptions options_;
+  ModelOptions model_options_;  // only to make the registered features that a saved model asks for
   DynamicsPtr model_;
   std::vector<std::pair<std::string, std::unique_ptr<Planner>>> planners_;
 };

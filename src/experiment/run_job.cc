@@ -33,13 +33,8 @@ class Learning final : public TaskJob {
 
     Problem problem = task().problem;
     AgentOptions options = options_;
-    if (const Registry::FeatureFactory& make = registry.features(options.model.map)) {
-      const FeaturePtr features =
-          make(problem, options.model, DeriveSeed(options.seed, "features"));
-      Require(features != nullptr, "the feature map \"{}\" is null", options.model.map);
-      problem.prior = {.features = features, .nominal = problem.prior.nominal};
-      options.model.map = "default";
-    }
+    problem.prior = PriorFor(options.model, options.seed);
+    if (registry.features(options.model.map)) options.model.map = "default";
     agent_ = std::make_unique<Agent>(problem, options, registry.planner(options.planner.name));
     if (std::optional<Model> model = LoadModel(problem.prior)) agent_->SetModel(std::move(*model));
   }

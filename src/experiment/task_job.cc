@@ -7,7 +7,7 @@ namespace knr {
 
 TaskJob::TaskJob(std::string command, const Registry& registry, const Settings& settings,
                  int episodes)
-    : Job(std::move(command)), episodes_(episodes) {
+    : Job(std::move(command)), registry_(registry), episodes_(episodes) {
   const auto name = settings.find("task.name");
   if (name == settings.end()) Fail("no task is given; `knr tasks` lists them");
   name_ = ToString(name->second);
@@ -28,6 +28,14 @@ void TaskJob::MakeTask(std::uint64_t seed) {
   if (steps_ == 0) steps_ = task_.problem.steps;
   task_.problem.steps = steps_;
   task_.Validate();
+}
+
+Prior TaskJob::PriorFor(const ModelOptions& options, std::uint64_t seed) const {
+  const Registry::FeatureFactory& make = registry_.features(options.map);
+  if (!make) return task_.problem.prior;
+  const FeaturePtr features = make(task_.problem, options, DeriveSeed(seed, "features"));
+  Require(features != nullptr, "the feature map \"{}\" is null", options.map);
+  return {.features = features, .nominal = task_.problem.prior.nominal};
 }
 
 std::optional<Model> TaskJob::LoadModel(const Prior& prior) const {

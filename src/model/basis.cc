@@ -12,6 +12,9 @@ namespace {
 // A standardised input stops here, so that one that has hardly moved so far cannot blow up.
 constexpr double kInputLimit = 100;
 
+// An input that has moved no more than rounding explains is left out until it does.
+double LeastDeviation(double centre) { return std::max(1e-14 * std::abs(centre), 1e-30); }
+
 std::vector<int> EvenlySpaced(int rows, int count) {
   std::vector<int> chosen(std::min(rows, count));
   for (int i = 0; i < std::ssize(chosen); ++i) {
@@ -89,9 +92,8 @@ Matrix Basis::Standardize(ConstMatrixRef z) {
       centre += first;
       deviation = std::sqrt(Dot(values, values) / z.rows);
     }
-    // What has moved no more than rounding explains is left out until it does.
     column.centre = centre;
-    column.scale = deviation > std::max(1e-14 * std::abs(centre), 1e-30) ? 1 / deviation : 0;
+    column.scale = deviation > LeastDeviation(centre) ? 1 / deviation : 0;
   }
   return TransformColumns(columns_, z);
 }
@@ -111,7 +113,7 @@ void Basis::Fit(const TrainingRows& data, FitEffort effort) {
   if (effort == FitEffort::kEvidence && z.rows > 0) {
     Hyperparameters start = fit_;
     for (int j = 0; j < points.cols(); ++j) {
-      if (before[j].scale > 0 && columns_[j].scale > 0) {
+      if (standardized_ && before[j].scale > 0 && columns_[j].scale > 0) {
         start.lengthscales[j] *= columns_[j].scale / before[j].scale;
       }
     }
@@ -120,6 +122,7 @@ void Basis::Fit(const TrainingRows& data, FitEffort effort) {
                .Maximize(start);
   }
 
+  standardized_ = z.rows > 0;
   for (double& factor : factors) factor *= fit_.fixed_scale;
   features_ = Scale(fixed, factors);
   if (has_kernel()) {
@@ -148,8 +151,18 @@ Matrix Basis::KernelInputs(ConstMatrixRef z) const {
   return points;
 }
 
+double Basis::Straying(ConstMatrixRef z) const {
+  std::vector<InputColumn> columns = columns_;
+  for (InputColumn& column : columns) {
+    if (column.scale == 0) column.scale = 1 / LeastDeviation(column.centre);
+  }
+  const Matrix points = TransformColumns(columns, z);
+  return Dot(points.values(), points.values()) - static_cast<double>(points.values().size());
+}
+
 Record Basis::Save() const {
   Record record;
+  record.Set("standardized", standardized_ ? 1 : 0);
   record.Set("columns", SaveColumns(columns_));
   record.Set("frequencies", frequencies_);
   record.Set("fixed_scale", fit_.fixed_scale);
@@ -166,6 +179,7 @@ void Basis::Restore(const Record& record) {
     columns_[j].centre = saved[j].centre;
     columns_[j].scale = saved[j].scale;
   }
+  standardized_ = record.GetInt("standardized") != 0;
   frequencies_ = record.GetMatrix("frequencies", frequencies_.rows(), width);
   fit_ = {record.GetNumber("fixed_scale"), record.GetNumber("kernel_scale"),
           record.GetVector("lengthscales", width)};

@@ -146,6 +146,7 @@ void Model::AddRows(ConstMatrixRef x, ConstMatrixRef u, ConstMatrixRef next) {
     data_.AppendRow(row);
   }
   Track(data_.Rows(first, z.rows()));
+  straying_ += basis_->Straying(z);
 }
 
 // A state that ends on its bound was cut short there, as it is in rollouts. So a prediction past
@@ -220,14 +221,22 @@ void Model::Refit(FitEffort effort) {
   coverage_ = {};
   Cover(training.z);
   fitted_rows_ = rows;
+  straying_ = 0;
   fitted_residuals_ = posterior_.residuals();
   if (effort == FitEffort::kEvidence) evidence_rows_ = rows;
+}
+
+bool Model::Outgrown() const {
+  // A system that diverges would outgrow them at every step.
+  const int added = data_.rows() - fitted_rows_;
+  return added >= std::max(3, fitted_rows_ / 50) && straying_ > 10.0 * data_.rows();
 }
 
 bool Model::RefitDue(FitEffort effort) const {
   constexpr double kGrowth = 1, kGrowthIfSurprised = 0.2;
   constexpr double kSurprise = 4;  // times the squared errors that the model expected
   if (effort == FitEffort::kEvidence && evidence_rows_ < fitted_rows_) return true;
+  if (Outgrown()) return true;
   const int added = data_.rows() - fitted_rows_;
   if (added == 0 || added < kGrowthIfSurprised * fitted_rows_) return false;
   for (int j = 0; j < states(); ++j) {

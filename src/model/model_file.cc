@@ -20,6 +20,7 @@ Record Model::Save() const {
     record.Set("data", data_);
     record.Set("fitted_rows", fitted_rows_);
     record.Set("evidence_rows", evidence_rows_);
+    record.Set("straying", straying_);
     record.Set("fitted_residuals", fitted_residuals_);
   }
   return record;
@@ -48,6 +49,7 @@ Model Model::Load(const Record& record, const Prior& custom) {
     model.fitted_rows_ = record.GetInt("fitted_rows");
     model.evidence_rows_ = record.GetInt("evidence_rows");
     model.fitted_residuals_ = record.GetVector("fitted_residuals", model.states());
+    model.straying_ = record.GetNumber("straying");
     model.Track(model.data_);
   }
   Require(model.posterior_.features() == model.features()->size() &&

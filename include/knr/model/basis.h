@@ -37,6 +37,8 @@ class Basis {
   bool has_kernel() const { return frequencies_.rows() > 0; }
   // Inputs as the kernel sees them, in lengthscales.
   Matrix KernelInputs(ConstMatrixRef z) const;
+  // The squares of the standardised inputs, less what the fitted ones would give, summed.
+  double Straying(ConstMatrixRef z) const;
 
   Record Save() const;
   void Restore(const Record& record);
@@ -49,6 +51,7 @@ class Basis {
   FeaturePtr given_;
   ModelOptions options_;
   std::vector<InputColumn> columns_;
+  bool standardized_ = false;  // whether the columns have seen data
   Matrix frequencies_;
   Hyperparameters fit_;
   FeaturePtr features_;

@@ -43,6 +43,8 @@ class Model {
   // True once the data has grown by a share since the last fit: a smaller share if it has surprised
   // the model. Refitting whenever it is due keeps the total time linear in the data.
   bool RefitDue(FitEffort effort = FitEffort::kEvidence) const;
+  // True once the inputs have spread well beyond the scale that the features were fitted to.
+  bool Outgrown() const;
 
   Prediction Predict(ConstMatrixRef x, ConstMatrixRef u) const;
   // Dynamics on the present features: with weights still to be set, and with the mean.
@@ -95,6 +97,7 @@ class Model {
   int fitted_rows_ = 0;
   int evidence_rows_ = 0;
   Vector fitted_residuals_;
+  double straying_ = 0;  // of the rows since the last fit
 };
 
 // Throws unless the model has the problem's numbers of states and controls.

@@ -57,11 +57,16 @@ std::string Preamble(const SlurmOptions& options) {
   return text;
 }
 
-// Returns the job's id.
-std::string Submit(const fs::path& script, const std::string& text, const std::string& flags) {
+// Returns the job's id. Its log goes beside the script, under the pattern `log`.
+std::string Submit(const fs::path& script, const std::string& text, const std::string& log,
+                   const std::string& flags) {
+  std::string folder;  // as a pattern that stands for itself
+  for (const char c : script.parent_path().string()) folder.append(c == '%' ? 2 : 1, c);
+  Require(folder.find('\\') == folder.npos, "Slurm cannot log to {}, which has a backslash",
+          folder);
   WriteFile(script, text);
   const std::string output = OutputOf(fmt::format(
-      "sbatch --parsable --chdir={} {} {}", Quoted(script.parent_path()), flags, Quoted(script)));
+      "sbatch --parsable --output={} {} {}", Quoted(folder + "/" + log), flags, Quoted(script)));
   return output.substr(0, output.find_first_not_of("0123456789"));
 }
 
@@ -76,18 +81,16 @@ Outcome SubmitToSlurm(const SweepFile& sweep, const fs::path& folder) {
       fmt::format("cd {} || exit\nexec {} sweep {} --out {} --threads {}",
                   Quoted(fs::current_path()), Quoted(fs::read_symlink("/proc/self/exe")),
                   Quoted(absolute / kConfigFile), Quoted(absolute), sweep.slurm.cores);
-  const std::string array = Submit(
-      scripts / "array.sh",
-      fmt::format(
-          "{}#SBATCH --job-name=knr-sweep\n#SBATCH --array=0-{}\n#SBATCH --output=%A_%a.log\n"
-          "{} --no-collect --shard \"$((SLURM_ARRAY_TASK_ID + 1))/{}\"\n",
-          preamble, jobs - 1, command, jobs),
-      "");
+  const std::string array =
+      Submit(scripts / "array.sh",
+             fmt::format("{}#SBATCH --job-name=knr-sweep\n#SBATCH --array=0-{}\n"
+                         "{} --no-collect --shard \"$((SLURM_ARRAY_TASK_ID + 1))/{}\"\n",
+                         preamble, jobs - 1, command, jobs),
+             "%A_%a.log", "");
   const std::string report =
       Submit(scripts / "report.sh",
-             fmt::format("{}#SBATCH --job-name=knr-report\n#SBATCH --output=%j.log\n{} --collect\n",
-                         preamble, command),
-             "--dependency=afterany:" + array);
+             fmt::format("{}#SBATCH --job-name=knr-report\n{} --collect\n", preamble, command),
+             "%j.log", "--dependency=afterany:" + array);
 
   Summary summary;
   summary.Set("runs", sweep.runs());

@@ -1,0 +1,7 @@
+# Sourced by .ci/run and .ci/full: the tools that users do not need.
+source "$(dirname "${BASH_SOURCE[0]}")/../scripts/setup.sh"
+cd "$root"
+
+install_packages "${library_packages[@]}" "${test_packages[@]}" clang-format clang-tidy git \
+  chromium chromium-driver python3-selenium munge slurm-client slurmctld slurmd
+make_conda_environment

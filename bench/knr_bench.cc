@@ -1,0 +1,125 @@
+// Times the library's main paths. With no argument it runs them all at their usual sizes.
+//
+//   knr_bench [SIMD THREADS NAME SIZE...] [--benchmark_...]
+#include <benchmark/benchmark.h>
+
+#include <string>
+
+#include "knr/core/linalg.h"
+#include "knr/knr.h"
+
+namespace {
+
+using Sizes = std::vector<int>;
+
+// One whole iteration (noise, rollouts, costs, weights): states, controls, features, samples,
+// horizon.
+void Mppi(benchmark::State& state, const Sizes& n) {
+  const knr::Task task = knr::RandomKnr({n.at(0), n.at(1), n.at(2)}, 100);
+  const auto planner = knr::MakePlanner(task.problem.controls, {"mppi", n.at(4), n.at(3), 1});
+  const knr::Vector x(n[0]);
+  int time = 0;
+  while (state.KeepRunning()) planner->Plan(*task.dynamics, *task.problem.cost, x, time++);
+}
+
+// From zero controls to convergence.
+void Solve(benchmark::State& state, const knr::Dynamics& dynamics, const knr::Cost& cost,
+           const knr::Vector& x, int steps) {
+  knr::Ddp ddp(knr::Space::Unbounded(dynamics.controls()),
+               {.horizon = steps, .iterations = 200, .search = 0});
+  knr::PlanSummary summary;
+  while (state.KeepRunning()) {
+    ddp.Reset();
+    summary = ddp.Plan(dynamics, cost, x);
+  }
+  state.counters["cost"] = summary.cost;
+  state.counters["ddp_iterations"] = summary.iterations;
+}
+
+void DdpUnicycle(benchmark::State& state, const Sizes& n) {
+  const knr::Task task = knr::Unicycle();
+  Solve(state, *task.dynamics, *task.problem.cost, {-1, -1, 1}, n.at(0));
+}
+
+// x' = F·(x, u), with its Jacobian given, as the peer's linear model has.
+class Linear final : public knr::Dynamics {
+ public:
+  explicit Linear(knr::Matrix f) : Dynamics(f.rows(), f.cols() - f.rows()), f_(std::move(f)) {}
+  void Step(knr::ConstVectorRef x, knr::ConstVectorRef u, knr::VectorRef next,
+            knr::Scratch& scratch) const override {
+    knr::Scratch::Frame frame(scratch);
+    knr::Fill(next, 0);
+    knr::AddProductTransposed(1, f_, knr::AsRow(knr::Join(x, u, frame)),
+                              {next.data(), states(), 1});
+  }
+  void Linearize(knr::ConstVectorRef, knr::ConstVectorRef, knr::MatrixRef jacobian,
+                 knr::Scratch&) const override {
+    knr::Copy(f_, jacobian);
+  }
+
+ private:
+  knr::Matrix f_;
+};
+
+// States, controls and steps.
+void DdpLinear(benchmark::State& state, const Sizes& n) {
+  const knr::Vector ones(n.at(0), 1);
+  Solve(state, Linear(knr::Random(100).Normal(n[0], n[0] + n.at(1), 0.8 / std::sqrt(n[0]))),
+        *knr::QuadraticCost({ones, knr::Vector(n[1], 1), ones}), ones, n.at(2));
+}
+
+// Act and Observe on the pendulum, after two episodes: features.
+template <knr::Exploration kExploration>
+void AgentStep(benchmark::State& state, const Sizes& n) {
+  knr::Task task = knr::Pendulum();
+  task.problem.steps = 0;
+  knr::Agent agent(task.problem,
+                   {.exploration = kExploration, .model = {.features = n.at(0)}, .seed = 100});
+  knr::RunEpisodes(knr::Pendulum(), agent, {.episodes = 2, .seed = 100, .oracle = false});
+  knr::Vector x = {-1, 0, 0};
+  while (state.KeepRunning()) {
+    const knr::Vector u = agent.Act(x), next = (*task.dynamics)(x, u);
+    agent.Observe(x, u, next);
+    x = next;
+  }
+}
+
+// Features and rows.
+void PosteriorUpdate(benchmark::State& state, const Sizes& n) {
+  const knr::Matrix phi = knr::Random(100).Normal(n.at(1), n.at(0)), y(n[1], 4, 1);
+  knr::Posterior posterior(n[0], 1, knr::Vector(4, 1));
+  while (state.KeepRunning()) posterior.AddRows(phi, y);
+}
+
+struct Entry {
+  std::string name;
+  void (*run)(benchmark::State&, const Sizes&);
+  std::vector<Sizes> sizes;
+};
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  benchmark::Initialize(&argc, argv);
+  const std::vector<Entry> entries = {
+      {"mppi", Mppi, {{3, 1, 256, 256, 30}, {36, 12, 4096, 256, 20}}},
+      {"ddp-unicycle", DdpUnicycle, {{20}, {200}}},
+      {"ddp-linear", DdpLinear, {{12, 4, 100}, {37, 12, 100}}},
+      {"thompson-step", AgentStep<knr::Exploration::kThompson>, {{256}, {512}}},
+      {"optimistic-step", AgentStep<knr::Exploration::kOptimistic>, {{256}, {512}}},
+      {"posterior-update", PosteriorUpdate, {{256, 1}, {2048, 1}, {512, 4000}}}};
+  Sizes chosen;
+  for (int i = 4; i < argc; ++i) chosen.push_back(std::stoi(argv[i]));
+  for (const Entry& entry : entries) {
+    if (argc > 3 && entry.name != argv[3]) continue;
+    for (const Sizes& sizes : chosen.empty() ? entry.sizes : std::vector<Sizes>{chosen}) {
+      std::string name = entry.name;
+      for (const int size : sizes) name += "/" + std::to_string(size);
+      benchmark::RegisterBenchmark(name.c_str(), entry.run, sizes)
+          ->UseRealTime()
+          ->Unit(benchmark::kMicrosecond);
+    }
+  }
+  if (argc > 1) knr::PinInstructionSet(argv[1]);
+  knr::WithThreads(argc > 2 ? std::stoi(argv[2]) : 0, [] { benchmark::RunSpecifiedBenchmarks(); });
+}

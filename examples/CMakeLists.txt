@@ -1,0 +1,10 @@
+# Each example checks its own result, and the tests run them all.
+file(GLOB examples CONFIGURE_DEPENDS *.cc)
+foreach(source IN LISTS examples)
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE knr::knr knr_warnings)
+  if(NOT name STREQUAL custom_main)  # tests/cli runs that one
+    add_test(NAME example.${name} COMMAND ${name})
+  endif()
+endforeach()

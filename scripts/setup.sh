@@ -1,0 +1,50 @@
+# Sourced by the other scripts. All of its output goes to standard error.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+library_packages=(g++ cmake ninja-build ccache libboost-dev libceres-dev libcli11-dev libeigen3-dev
+  libfmt-dev libhwy-dev libtbb-dev libtomlplusplus-dev nlohmann-json3-dev zlib1g-dev)
+test_packages=(libbenchmark-dev libgtest-dev librapidcheck-dev python3-pytest python3-scipy)
+
+# The environment of environment.yml brings everything, and has a build folder of its own.
+if [[ -f ${CONDA_PREFIX:-}/include/hwy/highway.h ]]; then
+  in_conda=true build=$root/build/conda python=$CONDA_PREFIX/bin/python
+else
+  in_conda=false build=$root/build/release python=/usr/bin/python3
+fi
+
+# Installs those of the named Debian packages that are missing.
+install_packages() {
+  if $in_conda || ! command -v apt-get >/dev/null; then return; fi
+  local missing=() package installed as_root=()
+  installed=$(dpkg-query -W -f='${db:Status-Status} ${Package}\n' "$@" 2>/dev/null || true)
+  for package; do grep -qxF "installed $package" <<<"$installed" || missing+=("$package"); done
+  ((${#missing[@]})) || return 0
+  echo "Installing ${missing[*]}"
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}"
+} >&2 </dev/null
+
+# build PRESET TARGET [CMAKE_ARGUMENT...]: builds what is stale in $build.
+build() (
+  mkdir -p "$build"
+  exec 9>"$build/.lock" && flock 9 # several runs may start at once
+  export CCACHE_BASEDIR=$root
+  if command -v ccache >/dev/null; then export CMAKE_CXX_COMPILER_LAUNCHER=ccache; fi
+  if [[ $1 != release || ! -f $build/build.ninja ]]; then
+    cmake -S "$root" -B "$build" --preset "$1" --log-level=WARNING "${@:3}" >/dev/null
+  fi
+  cmake --build "$build" --target "$2" --parallel "$(nproc)" |
+    { grep --line-buffered -vE '^ninja: no work|Re-checking globbed' || true; }
+) >&2 </dev/null
+
+# For CI and the benchmarks: the environment of environment.yml, outside the checkout.
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/knr
+conda=$cache/conda
+make_conda_environment() {
+  cmp -s "$root/environment.yml" "$conda/environment.yml" && return
+  micromamba create -y -q -p "$conda" -f "$root/environment.yml"
+  cp "$root/environment.yml" "$conda/"
+} >&2

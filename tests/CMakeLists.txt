@@ -1,0 +1,24 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+include(GoogleTest)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cc)
+add_executable(knr_tests ${sources})
+target_include_directories(knr_tests PRIVATE .)
+target_link_libraries(knr_tests PRIVATE knr::knr knr_warnings GTest::gtest_main rapidcheck)
+target_compile_options(knr_tests PRIVATE -O1)  # compiles in half the time
+gtest_discover_tests(knr_tests WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} DISCOVERY_TIMEOUT 60
+                     NO_PRETTY_VALUES PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
+
+# Replaces malloc, so it is a program of its own, and cannot run under a sanitizer.
+if(NOT CMAKE_CXX_FLAGS MATCHES sanitize)
+  add_executable(allocation_check planners/allocation_check.cc)
+  target_link_libraries(allocation_check PRIVATE knr::knr knr_warnings)
+  add_test(NAME planners.allocate_nothing COMMAND allocation_check)
+endif()
+
+# A user's program may have other vector instructions, and so another Eigen, than the library.
+add_executable(native_program package/native_program.cc)
+target_link_libraries(native_program PRIVATE knr::knr)
+target_compile_options(native_program PRIVATE -march=native)
+add_test(NAME package.native_program COMMAND native_program)

@@ -1,0 +1,110 @@
+"""Sweeps on a real one-node cluster, which listens on loopback only."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import pytest
+from command import call, need, refusal, summary, trajectories, write
+
+SWEEP = """
+[fixed]
+task = "maze"
+episodes = 3
+
+[grid]
+seed = "1..7"
+
+[slurm]
+partition = "test"
+time = 00:05:00
+cores = 1
+"""
+
+
+def wait_until(condition, seconds):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.2)
+
+
+def output(*command):
+    return subprocess.run(command, capture_output=True, text=True, timeout=60).stdout.strip()
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@pytest.fixture
+def cluster(monkeypatch):
+    programs = ("munged", "slurmctld", "slurmd", "sbatch")
+    need("slurm", os.geteuid() == 0 and all(shutil.which(name) for name in programs))
+    folder, host = Path(tempfile.mkdtemp()), socket.gethostname().split(".")[0]
+    folder.chmod(0o755)
+    (folder / "key").write_bytes(os.urandom(1024))
+    (folder / "key").chmod(0o600)
+    settings = f"""
+        ClusterName=test
+        SlurmctldHost={host}(127.0.0.1)
+        SlurmctldPort={free_port()}
+        SlurmdPort={free_port()}
+        SlurmUser=root
+        AuthInfo=socket={folder}/munge.sock
+        CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
+        StateSaveLocation={folder}/state
+        SlurmdSpoolDir={folder}/spool
+        SlurmctldPidFile={folder}/slurmctld.pid
+        SlurmdPidFile={folder}/slurmd.pid
+        ProctrackType=proctrack/linuxproc
+        TaskPlugin=task/none
+        SelectType=select/cons_tres
+        SelectTypeParameters=CR_CPU
+        SlurmdParameters=config_overrides
+        SchedulerParameters=batch_sched_delay=0,sched_interval=1
+        MaxArraySize=3
+        NodeName={host} NodeAddr=127.0.0.1 CPUs=2
+        PartitionName=test Nodes=ALL Default=YES State=UP
+    """
+    monkeypatch.setenv("SLURM_CONF", str(write(folder / "slurm.conf", settings)))
+    munged = ["munged", "-f", "--foreground", f"--socket={folder}/munge.sock"]
+    munged += [f"--{name}-file={folder}/{name}" for name in ("key", "pid", "log", "seed")]
+    daemons = []
+    try:
+        for command in (munged, ["slurmctld", "-D"], ["slurmd", "-D"]):
+            daemons.append(subprocess.Popen(command, stderr=subprocess.DEVNULL))
+            wait_until((folder / "munge.sock").exists, 20)
+        wait_until(lambda: output("sinfo", "-h", "-o", "%t") == "idle", 60)
+        yield
+    finally:
+        for daemon in reversed(daemons):
+            daemon.terminate()
+            daemon.wait(30)
+        shutil.rmtree(folder)
+
+
+def test_more_runs_than_an_array_may_have_jobs(cluster):
+    call("sweep", write("s.toml", SWEEP), "--out", "local")
+    folder = Path('it\'s "a" <b> $(touch gotcha) 100%j')
+    submitted = summary("sweep", "s.toml", "--slurm", "--out", folder)
+    assert (submitted["runs"], submitted["jobs"]) == (7, 3)
+    job = output("scontrol", "show", "job", submitted["report_job"])
+    assert "Partition=test" in job and "TimeLimit=00:05:00" in job
+    wait_until(lambda: output("squeue", "-h") == "", 120)
+
+    result = json.loads((folder / "summary.json").read_text())
+    assert (result["finished"], result["failed"]) == (7, 0)
+    assert trajectories(folder) == trajectories("local")
+    assert not list(Path().rglob("gotcha"))
+
+    assert "partition" in refusal("sweep", "s.toml", "--slurm", "--set", "slurm.partition=a\nb")
+    error = call("sweep", "s.toml", "--slurm", "--set", "slurm.partition=absent", status=1).stderr
+    assert "sbatch" in error

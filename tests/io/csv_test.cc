@@ -1,0 +1,72 @@
+#include <rapidcheck.h>
+
+#include <bit>
+#include <fstream>
+
+#include "knr/io/csv_writer.h"
+#include "knr/io/log_reader.h"
+#include "testing.h"
+
+namespace knr {
+namespace {
+
+Matrix Read(const std::string& text, const std::vector<std::string>& columns = {"pos_x", "u"}) {
+  const TemporaryFile file;
+  std::ofstream(file.path) << text;
+  return ReadColumns(file.path, columns);
+}
+
+TEST(LogReader, FilesAsPeopleSaveThemGiveTheCleanResult) {
+  for (const char* text : {
+           "pos_x,u\n0.5,-2\n1e-3,3.25\n",
+           "pos_x;u\n0,5;-2\n1e-3;3,25",
+           "pos_x\tu\r\n0.5\t-2\r\n0.001\t+3.25\r\n",
+           "pos_x,u\r0.5,-2\r0.001,3.25\r",
+           "\xef\xbb\xbf\"pos_x\",\"u\"\n\"0,5\",\"-2\"\n\"0,001\",\"3,25\"\n",
+           "Run 7, \"rig u\n\nsep=;\n,,\n Pos X ; U ;\n\n0.5; -2;\n;;\n0.001;3.25;\n\n",
+           "note,u,pos_x\n\"a, \"\"b\"\"\nc\",-2,0.5\n5\" disc,3.25,.001\n",
+           "# pos_x, u\n0.5, -2,\n0.001, 3.25,\n",
+       }) {
+    EXPECT_EQ(Read(text), (Matrix{{0.5, -2}, {0.001, 3.25}})) << text;
+  }
+}
+
+TEST(LogReader, EmptyAndNaNCellsAreNaN) {
+  const Matrix values = Read("pos_x,u\n,1\n2,NaN\n");
+  EXPECT_TRUE(std::isnan(values(0, 0)) && std::isnan(values(1, 1)));
+  EXPECT_EQ(values(1, 0), 2);
+}
+
+TEST(LogReader, NamesWhatItCannotRead) {
+  EXPECT_REFUSED(Read("title\npos_x,u\n1,2\n3,4 V\n"), "line 4, column \"u\": \"4 V\"");
+  EXPECT_REFUSED(Read("pos_x,u\n1,inf\n"), "\"inf\" is not a finite number");
+  EXPECT_REFUSED(Read("pos_y,u\n1,2\n"), "did you mean \"pos_y\"");
+  EXPECT_REFUSED(Read("pos_x,u,u\n1,2,3\n"), "2 columns are named \"u\"");
+  EXPECT_REFUSED(Read("pos_x,u\n0,5,2,5\n"), "line 2: 4 cells under a header of 2");
+  EXPECT_REFUSED(Read("pos_x,u\n1,2\n3"), "line 3: 1 cells");
+  EXPECT_REFUSED(Read("pos_x;u\n1,234;987\n"), "\"1,234\" may have a decimal comma or a thousands");
+  EXPECT_REFUSED(Read("pos_x;u\n1.234;0,5\n"), "decimal comma");
+  EXPECT_REFUSED(Read("pos_x,u,note\n1,2,\"open\n3,4,x\n"), "line 2: a quote is never closed");
+  EXPECT_REFUSED(Read(""), "is empty");
+  EXPECT_REFUSED(ReadColumns("no/such.csv", {"u"}), "no/such.csv");
+}
+
+TEST(CsvWriter, EveryNumberComesBackExactly) {
+  EXPECT_TRUE(rc::check([](std::uint64_t bits, int whole) {
+    const auto number = std::bit_cast<double>(bits);
+    RC_PRE(std::isfinite(number));
+    CsvWriter csv;
+    csv.Text("pos_x").Text("u").EndRow();
+    csv.Number(number).Number(whole).EndRow();
+    RC_ASSERT((Read(csv.text()) == Matrix{{number, 1.0 * whole}}));
+  }));
+}
+
+TEST(CsvWriter, TextStaysText) {
+  CsvWriter csv;
+  csv.Text("=1+1").Text("a,\"b\"").Number(-1).Number(NAN).Number(100000).EndRow();
+  EXPECT_EQ(csv.text(), "'=1+1,\"a,\"\"b\"\"\",-1,,100000\n");
+}
+
+}  // namespace
+}  // namespace knr
