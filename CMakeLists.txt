@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(knr VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Learns to control an unknown system from a few trials")
 
-option(KNR_BUILD_TESTS "Build the tests, examples and benchmarks" OFF)
+option(KNR_BUILD_TESTS "Build the tests, examples, benchmarks and Python module" OFF)
 option(KNR_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -56,7 +56,13 @@ add_executable(knr_command src/main.cc)
 target_link_libraries(knr_command PRIVATE knr::knr knr_warnings)
 set_target_properties(knr_command PROPERTIES OUTPUT_NAME knr)
 
-include(cmake/install.cmake)
+if(NOT SKBUILD)
+  include(cmake/install.cmake)
+endif()
+
+if(SKBUILD OR KNR_BUILD_TESTS)
+  add_subdirectory(python)
+endif()
 
 if(KNR_BUILD_TESTS)
   enable_testing()

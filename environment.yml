@@ -19,11 +19,16 @@ dependencies:
   - nlohmann_json
   - fmt
   - zlib
-  - libboost-headers
+  - libboost-devel
   - gtest
   - rapidcheck
   - benchmark
   - python=3.12
+  - pip
+  - pybind11
+  - scikit-build-core
+  - mujoco-python
+  - imageio
   - pytest
   - ruff
   - mypy

@@ -1,6 +1,6 @@
 """Times knr beside its peers in one run, and prints the ratios as Markdown tables.
 
-Usage: bench/run [mppi] [ddp] [agent] [sweep]
+Usage: bench/run [mppi] [ddp] [agent] [sweep] [python] [fit]
 """
 
 import json
@@ -15,6 +15,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import environments
+import knr
+import numpy as np
+
 BENCH = Path(__file__).resolve().parent
 BUILD = Path(os.environ["KNR_BUILD"])
 # States, controls, features, samples and horizon. The last three fill no register or tile evenly.
@@ -23,9 +27,9 @@ MPPI_SIZES = [
     (5, 1, 512, 1024, 40),
     (11, 3, 2048, 512, 32),
     (36, 12, 4096, 256, 20),
-    (7, 2, 333, 100, 17),
+    (7, 2, 334, 100, 17),
     (1, 1, 50, 1000, 9),
-    (19, 5, 1001, 190, 13),
+    (19, 5, 1002, 190, 13),
 ]
 
 
@@ -42,7 +46,7 @@ def row(*cells: object) -> None:
     print("| " + " | ".join(words) + " |", flush=True)
 
 
-def knr(name: str, *sizes: int, simd: str = "auto", threads: int = 2) -> dict[str, Any]:
+def native(name: str, *sizes: int, simd: str = "auto", threads: int = 2) -> dict[str, Any]:
     """The best of five stretches of 0.1 s. The peers report their best single iteration."""
     flags = ["min_time=0.1", "repetitions=5", "format=json"]
     command = [BUILD / "bench/knr_bench", simd, threads, name, *sizes]
@@ -65,7 +69,7 @@ def mppi() -> None:
         ratios = []
         for size in MPPI_SIZES:
             states, controls, features, samples, horizon = size
-            ours, alone = (knr("mppi", *size, simd=simd, threads=n)["ms"] for n in (2, 1))
+            ours, alone = (native("mppi", *size, simd=simd, threads=n)["ms"] for n in (2, 1))
             eigen = 1000 * float(output(BUILD / f"bench/eigen_mppi_{arch}", *size))
             # Only the two matrix products count, not the sines and cosines.
             work = samples * horizon * features * ((states + controls) / 2 + states)
@@ -82,12 +86,12 @@ def ddp() -> None:
 
     table("problem, on one thread", "knr, ms", "Crocoddyl, ms", "share")
     for steps in (20, 200):
-        ours = knr("ddp-unicycle", steps, threads=1)
+        ours = native("ddp-unicycle", steps, threads=1)
         seconds, _, cost = peer("crocoddyl_ddp.py", steps)
         assert abs(ours["cost"] - cost) < 1e-6
         row(f"unicycle, {steps} steps", ours["ms"], 1e3 * seconds, ours["ms"] / 1e3 / seconds)
     for size in ((12, 4, 100), (37, 12, 100)):
-        ours = knr("ddp-linear", *size, threads=1)
+        ours = native("ddp-linear", *size, threads=1)
         each, (seconds,) = ours["ms"] / ours["ddp_iterations"], peer("crocoddyl_lqr.py", *size)
         row(f"LQR {size}, an iteration", each, 1e3 * seconds, each / 1e3 / seconds)
 
@@ -96,19 +100,18 @@ def agent() -> None:
     table("features", "Thompson step, ms", "optimistic step, ms", "ratio")
     for features in (256, 512):
         thompson, optimistic = (
-            knr(f"{n}-step", features)["ms"] for n in ("thompson", "optimistic")
+            native(f"{n}-step", features)["ms"] for n in ("thompson", "optimistic")
         )
         row(features, thompson, optimistic, optimistic / thompson)
 
 
 def timed(*arguments: object) -> tuple[float, float]:
     """The seconds and the peak megabytes of one call of the command."""
-    start = time.perf_counter()
     command = [str(word) for word in (BUILD / "knr", *arguments, "--quiet")]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    start = time.perf_counter()
+    # Through GNU time, since a child of this process would start with this one's peak.
+    result = subprocess.run(["time", "-f", "%M", *command], capture_output=True, check=True)
+    return time.perf_counter() - start, int(result.stderr.split()[-1]) / 1024
 
 
 def sweep() -> None:
@@ -142,7 +145,57 @@ def sweep() -> None:
         print(f"\nThat report has {(folder / 'report/report.html').stat().st_size / 1e6:.2f} MB.")
 
 
-PARTS: dict[str, Callable[[], None]] = {"mppi": mppi, "ddp": ddp, "agent": agent, "sweep": sweep}
+def python() -> None:
+    def reward(x: Any, u: Any) -> Any:
+        return -(np.arctan2(x[:, 1], x[:, 0]) ** 2 + 0.1 * x[:, 2] ** 2 + 0.001 * u[:, 0] ** 2)
+
+    table("8 pendulum episodes", "C++, s", "Python, s", "ratio")
+    for name, given in (("learned-reward", None), ("given-reward", reward)):
+        times = []
+        for _ in range(5):
+            start = time.perf_counter()
+            knr.learn(knr.make("pendulum"), 8, 100, quiet=True, horizon=40, reward=given)
+            times.append(time.perf_counter() - start)
+        ours = native(name, 8)["ms"] / 1000
+        row(name, ours, min(times), min(times) / ours)
+
+    table("act and observe, history = 2", "median, ms", "99th percentile", "worst")
+    for name, env in (
+        ("hidden velocity", environments.HiddenPendulum(seen=2)),
+        ("late torque", environments.HiddenPendulum(delay=2)),
+    ):
+        agent, times = knr.Agent(env.observation_space, env.action_space, 100, history=2), []
+        for episode in range(10):
+            x = env.reset(seed=100 + episode)[0]
+            agent.begin_episode()
+            for _ in range(200):
+                start = time.perf_counter()
+                u = agent.act(x)
+                after, earned, *_ = env.step(u)
+                agent.observe(x, u, earned, after)
+                times.append(time.perf_counter() - start)
+                x = after
+        row(name, *(1000 * float(np.quantile(times, share)) for share in (0.5, 0.99, 1)))
+
+
+def fit() -> None:
+    table("knr fit: 4 states, 2 controls", "seconds", "peak MB")
+    u = np.random.default_rng(100).normal(size=(1_000_000, 2))
+    x = np.zeros((len(u), 4))
+    for t in range(len(u) - 1):
+        x[t + 1] = 0.8 * x[t] + 0.3 * np.sin(2 * x[t, ::-1]) + 0.3 * u[t, [0, 1, 1, 0]]
+    with tempfile.TemporaryDirectory() as folder:
+        for rows in (10_000, 100_000, 1_000_000):
+            file = Path(folder, f"{rows}.csv")
+            values = np.hstack([x, u])[:rows]
+            np.savetxt(file, values, "%.6g", ",", header="a,b,c,d,e,f", comments="")
+            columns = ["--state", "a,b,c,d", "--control", "e,f"]
+            row(f"{rows:,} rows", *timed("fit", file, *columns, "--out", file.with_suffix("")))
+
+
+PARTS: dict[str, Callable[[], None]] = {
+    part.__name__: part for part in (sweep, mppi, ddp, agent, python, fit)
+}
 
 if __name__ == "__main__":
     # The peers get two cores too, however many the machine has.

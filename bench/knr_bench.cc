@@ -84,6 +84,18 @@ void AgentStep(benchmark::State& state, const Sizes& n) {
   }
 }
 
+// Episodes of the pendulum, as bench/compare.py runs them from Python.
+template <bool kLearnsReward>
+void Learn(benchmark::State& state, const Sizes& n) {
+  const knr::Task task = knr::Pendulum();
+  knr::Problem problem = task.problem;
+  if (kLearnsReward) problem.cost = nullptr;
+  while (state.KeepRunning()) {
+    knr::Agent agent(problem, {.seed = 100});
+    knr::RunEpisodes(task, agent, {.episodes = n.at(0), .seed = 100, .oracle = false});
+  }
+}
+
 // Features and rows.
 void PosteriorUpdate(benchmark::State& state, const Sizes& n) {
   const knr::Matrix phi = knr::Random(100).Normal(n.at(1), n.at(0)), y(n[1], 4, 1);
@@ -107,6 +119,8 @@ int main(int argc, char** argv) {
       {"ddp-linear", DdpLinear, {{12, 4, 100}, {37, 12, 100}}},
       {"thompson-step", AgentStep<knr::Exploration::kThompson>, {{256}, {512}}},
       {"optimistic-step", AgentStep<knr::Exploration::kOptimistic>, {{256}, {512}}},
+      {"given-reward", Learn<false>, {{8}}},
+      {"learned-reward", Learn<true>, {{8}}},
       {"posterior-update", PosteriorUpdate, {{256, 1}, {2048, 1}, {512, 4000}}}};
   Sizes chosen;
   for (int i = 4; i < argc; ++i) chosen.push_back(std::stoi(argv[i]));

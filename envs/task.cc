@@ -12,7 +12,7 @@ double Episode::Return() const { return std::accumulate(rewards.begin(), rewards
 
 void Task::Validate() const {
   problem.Validate();
-  if (!dynamics || !start) Fail("a task needs dynamics and a start");
+  if (!dynamics || !start || !problem.cost) Fail("a task needs dynamics, a start and a cost");
   Require(problem.steps > 0, "a task needs a positive number of steps");
   Require(dynamics->states() >= problem.observations.size() &&
               dynamics->controls() == problem.controls.size(),

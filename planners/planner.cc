@@ -24,7 +24,7 @@ void PlannerOptions::List(Fields& fields) {
 
 std::string_view ToString(PlanStatus status) {
   constexpr std::string_view kNames[] = {"iteration limit", "converged", "no progress",
-                                         "no finite cost"};
+                                         "no finite cost", "out of time"};
   return kNames[static_cast<int>(status)];
 }
 
@@ -43,7 +43,8 @@ PlanSummary Planner::Plan(const Dynamics& dynamics, const Cost& cost, ConstVecto
   Require(time >= 0 && time < end, "time is {}; it must be from 0 to before the end, {}", time,
           end);
   const int shift = time_ < 0 ? 0 : std::max(0, time - time_);
-  const PlanQuery query{dynamics, cost, state, time, shift, DeriveSeed(seed_, "plan", queries_)};
+  const PlanQuery query{dynamics, cost, state, time, shift, DeriveSeed(seed_, "plan", queries_),
+                        deadline_};
   RequireConsistent(query, space_.size());
   ShiftPlan(plan_, shift);
   length_ = std::min(options_.horizon, end - time);
@@ -65,6 +66,14 @@ void Planner::SetControls(ConstMatrixRef guess) {
     space_.Project(plan_[t]);
   }
   time_ = -1;
+}
+
+void Planner::SetBudget(double seconds) {
+  deadline_ = {};
+  if (seconds < 1e9) {
+    deadline_.when = Deadline::Clock::now() + std::chrono::duration_cast<Deadline::Clock::duration>(
+                                                  std::chrono::duration<double>(seconds));
+  }
 }
 
 void Planner::Reset(std::uint64_t seed) {

@@ -4,7 +4,8 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 library_packages=(g++ cmake ninja-build ccache libboost-dev libceres-dev libcli11-dev libeigen3-dev
   libfmt-dev libhwy-dev libtbb-dev libtomlplusplus-dev nlohmann-json3-dev zlib1g-dev)
-test_packages=(libbenchmark-dev libgtest-dev librapidcheck-dev python3-pytest python3-scipy)
+test_packages=(libbenchmark-dev libgtest-dev librapidcheck-dev pybind11-dev python3-dev
+  python3-pytest python3-scipy)
 
 # The environment of environment.yml brings everything, and has a build folder of its own.
 if [[ -f ${CONDA_PREFIX:-}/include/hwy/highway.h ]]; then
@@ -34,7 +35,8 @@ build() (
   export CCACHE_BASEDIR=$root
   if command -v ccache >/dev/null; then export CMAKE_CXX_COMPILER_LAUNCHER=ccache; fi
   if [[ $1 != release || ! -f $build/build.ninja ]]; then
-    cmake -S "$root" -B "$build" --preset "$1" --log-level=WARNING "${@:3}" >/dev/null
+    cmake -S "$root" -B "$build" --preset "$1" --log-level=WARNING \
+      --no-warn-unused-cli -DPython_EXECUTABLE="$python" "${@:3}" >/dev/null
   fi
   cmake --build "$build" --target "$2" --parallel "$(nproc)" |
     { grep --line-buffered -vE '^ninja: no work|Re-checking globbed' || true; }
@@ -47,4 +49,9 @@ make_conda_environment() {
   cmp -s "$root/environment.yml" "$conda/environment.yml" && return
   micromamba create -y -q -p "$conda" -f "$root/environment.yml"
   cp "$root/environment.yml" "$conda/"
+} >&2
+
+install_python_package() {
+  CCACHE_BASEDIR=$root CMAKE_CXX_COMPILER_LAUNCHER=ccache micromamba run -p "$conda" \
+    pip install -q --root-user-action=ignore --no-build-isolation --no-deps -Cbuild-dir=build/wheel "$root"
 } >&2

@@ -14,9 +14,11 @@
 
 namespace knr {
 
+inline constexpr double kInfinity = HUGE_VAL;
+
 // NaN if an entry is, and infinite if the sizes differ.
 inline double MaxDifference(const Vector& a, const Vector& b) {
-  double most = a.size() == b.size() ? 0 : INFINITY;
+  double most = a.size() == b.size() ? 0 : kInfinity;
   for (size_t i = 0; i < std::min(a.size(), b.size()); ++i) {
     if (std::isnan(a[i] - b[i])) return NAN;
     most = std::max(most, std::abs(a[i] - b[i]));

@@ -31,8 +31,9 @@ double SecondsPerIteration(const Size& n, bool paired, int tile) {
   const MatrixXf weights = MatrixXf::Random(n.features, n.states) * 0.1f / std::sqrt(n.features);
   const int tiles = (n.samples + tile - 1) / tile;
   std::vector<std::mt19937> generators;
+  generators.reserve(tiles);
   for (int t = 0; t < tiles; ++t) generators.emplace_back(t);
-  Eigen::RowVectorXf plan = Eigen::RowVectorXf::Zero(n.horizon * n.controls);
+  Eigen::RowVectorXf plan = Eigen::RowVectorXf::Zero(Eigen::Index{n.horizon} * n.controls);
   MatrixXf candidates(n.samples, plan.size());
   VectorXf costs(n.samples);
 
@@ -49,7 +50,7 @@ double SecondsPerIteration(const Size& n, bool paired, int tile) {
     auto cost = costs.segment(first, rows);
     cost.setZero();
     for (int h = 0; h < n.horizon; ++h) {
-      u = candidates.block(first, h * n.controls, rows, n.controls);
+      u = candidates.block(first, Eigen::Index{h} * n.controls, rows, n.controls);
       cost += x.rowwise().squaredNorm() + 0.1f * u.rowwise().squaredNorm();
       angle.noalias() = input * frequencies;
       phi.leftCols(projections) = angle.array().cos();

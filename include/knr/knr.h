@@ -11,6 +11,7 @@
 #include "knr/core/threads.h"
 #include "knr/envs/tasks.h"
 #include "knr/experiment/episodes.h"
+#include "knr/experiment/recorder.h"
 #include "knr/features/adaptor.h"
 #include "knr/features/maps.h"
 #include "knr/model/simulation_lemma.h"

@@ -54,6 +54,7 @@ class Ddp::Solver {
     const double first_cost = cost;
     double damping = 0;
     for (int iteration = 1; iteration <= iterations; ++iteration) {
+      if (query.deadline.Passed()) return {PlanStatus::kOutOfTime, iteration - 1, cost};
       if (!expansion_.Compute(query, states(), plan))
         return {PlanStatus::kNoProgress, iteration, cost};
       for (;; damping = std::max(kLeastDamping, damping * kDampingFactor)) {

@@ -21,6 +21,8 @@ PlanSummary SamplingPlanner::Improve(const PlanQuery& query, MatrixRef plan) {
   Fill(spread_, 1);
   PlanSummary summary{PlanStatus::kNoFiniteCost, options().iterations};
   for (int iteration = 0; iteration < options().iterations; ++iteration) {
+    if (iteration > 0 && query.deadline.Passed())
+      return {PlanStatus::kOutOfTime, iteration, summary.cost};
     const std::uint64_t key = DeriveSeed(query.seed, "", iteration);
     const auto sample = [&](int tile, Tile* controls, Scratch& scratch) {
       Sample(plan, key, tile, controls, scratch);

@@ -1,13 +1,17 @@
 #include "knr/agent/agent.h"
 
+#include <algorithm>
+
 #include "knr/core/internal/require.h"
-#include "knr/core/linalg.h"
 #include "knr/core/random.h"
+#include "knr/model/standardize.h"
 
 namespace knr {
 namespace {
 
-Problem Checked(Problem problem) {
+// A horizon in the options overrides the problem's. If neither has one, the agent finds its own.
+Problem Checked(Problem problem, int horizon = 0) {
+  if (horizon > 0) problem.horizon = horizon;
   problem.Validate();
   return problem;
 }
@@ -18,23 +22,23 @@ Problem WithFeatures(Problem problem, FeaturePtr features) {
   return problem;
 }
 
+Vector Joined(std::initializer_list<ConstVectorRef> parts) {
+  Vector joined;
+  for (const ConstVectorRef part : parts) joined.insert(joined.end(), part.begin(), part.end());
+  return joined;
+}
+
 }  // namespace
 
 Agent::Agent(Problem problem, const AgentOptions& options, PlannerFactory make_planner)
-    : problem_(Checked(std::move(problem))),
-      options_(Validated("", options)),
+    : problem_(Checked(std::move(problem), Validated("", options).planner.horizon)),
+      options_(options),
       model_(problem_.observations, problem_.controls, problem_.prior, options_.model,
              DeriveSeed(options_.seed, "model")),
+      outcomes_(problem_, model_.history(), options_),
       make_planner_(std::move(make_planner)) {
-  if (options_.planner.horizon == 0) options_.planner.horizon = problem_.horizon;
-  Space controls = problem_.controls;
-  if (hallucinates()) {
-    controls.names.clear();
-    controls.lower.resize(controls.lower.size() + problem_.observations.size(), -1);
-    controls.upper.resize(controls.lower.size(), 1);
-  }
-  planner_ = make_planner_(controls, options_.planner);
-  Require(planner_ != nullptr, "the planner's factory returned null");
+  ForgetRecentSteps();
+  ChooseHorizon();
 }
 
 Agent::Agent(Problem problem, FeaturePtr features, const AgentOptions& options)
@@ -49,103 +53,172 @@ bool Agent::warming_up() const {
   return !model_.fixed() && model_.transitions() < options_.random_steps;
 }
 
+void Agent::ChooseHorizon() {
+  // An oscillation's period is 2π timescales, and a plan must see more than one to pump it up.
+  // A slow drift towards a boundary must be seen from further off.
+  const double stretch = outcomes_.SurvivalPays() ? 2 : 1;
+  const double steps = std::min(stretch * std::max(10 * model_.Timescale(), 30.0), 120.0);
+  options_.planner.horizon =
+      problem_.horizon > 0 ? problem_.horizon : 10 * static_cast<int>(std::lround(steps / 10));
+  if (planner_ && planner_->options().horizon == options_.planner.horizon) return;
+  const int etas = hallucinates() ? problem_.observations.size() : 0;
+  std::unique_ptr<Planner> planner = make_planner_(
+      JoinSpaces(problem_.controls, {Vector(etas, -1), Vector(etas, 1)}), options_.planner);
+  if (!planner) Fail("the planner's factory returned null");
+  planner->Reset(DeriveSeed(options_.seed, "planner", episode_));
+  if (planner_) planner->SetControls(planner_->controls());
+  planner_ = std::move(planner);
+}
+
+void Agent::ForgetRecentSteps() {
+  memory_ = model_.history().Empty();
+  last_control_ = problem_.controls.Rest();
+  time_ = 0;
+}
+
 void Agent::BeginEpisode(CostPtr cost) {
   if (cost) {
+    Require(problem_.cost != nullptr, "this agent learns its reward, so it takes no cost");
     Problem changed = problem_;
     changed.cost = std::move(cost);
     problem_ = Checked(std::move(changed));
   }
   EndEpisode();
-  time_ = 0;
+  ForgetRecentSteps();
   Refine();
   ++episode_;
+  ChooseHorizon();
   planner_->Reset(DeriveSeed(options_.seed, "planner", episode_));
   dynamics_ = nullptr;
 }
 
 void Agent::EndEpisode() {
-  if (held_back_.rows() == 0) return;
-  const int n = problem_.observations.size(), m = problem_.controls.size();
-  model_.AddRows(held_back_.Cols(0, n), held_back_.Cols(n, m), held_back_.Cols(n + m, n));
-  held_back_ = Matrix();
-  dynamics_stale_ = true;
+  const Matrix rows = std::exchange(held_back_, {});
+  for (int i = 0; i < rows.rows(); ++i) Learn(rows[i]);
 }
 
 void Agent::Refine() {
   if (warming_up() || (options_.update == Update::kEpisode && time_ > 0)) return;
-  if (model_.RefitDue(FitEffort::kEvidence)) model_.Refit(FitEffort::kEvidence);
+  outcomes_.Refine();
+  stale_ = true;
+  if (!model_.RefitDue()) return;
+  model_.Refit();
+  ChooseHorizon();
 }
 
-Vector Agent::Act(ConstVectorRef observation) {
+Vector Agent::Act(ConstVectorRef observation, double budget_seconds) {
   RequireFinite("observation", observation, problem_.observations.size());
+  Require(budget_seconds >= 0, "the budget is {} seconds; it must not be negative", budget_seconds);
   if (episode_ == 0) BeginEpisode();
-  if (options_.exploration == Exploration::kRandom || warming_up()) {
+  planner_->SetBudget(budget_seconds);
+  Vector control;
+  if (warming_up() && problem_.initial_policy) {
+    control = problem_.initial_policy(observation);
+    RequireFinite("the initial policy's control", control, problem_.controls.size());
+  } else if (warming_up() || options_.exploration == Exploration::kRandom) {
     Random random(DeriveSeed(options_.seed, "random controls", episode_), "", time_);
-    return problem_.controls.Sample(random);
+    control = problem_.controls.Sample(random);
+  } else {
+    control = Explore(observation, std::isfinite(budget_seconds));
   }
-  if (!dynamics_ || dynamics_->features() != model_.features() || OffsetIsSpent(observation)) {
-    DrawOffset();
-    if (options_.exploration == Exploration::kOptimistic && !hallucinates()) {
-      ChooseOptimisticOffset(observation);
-    }
+  for (size_t j = 0; j < problem_.max_change.size(); ++j) {
+    const double most = problem_.max_change[j];
+    control[j] = std::clamp(control[j], last_control_[j] - most, last_control_[j] + most);
   }
-  if (dynamics_stale_) UpdateDynamics();
-  last_plan_ = Plan(observation);
-  const ConstVectorRef control = planner_->controls()[0].first(problem_.controls.size());
-  return {control.begin(), control.end()};
+  problem_.controls.Project(control);
+  return control;
 }
 
-PlanSummary Agent::Plan(ConstVectorRef observation) {
+Vector Agent::Explore(ConstVectorRef observation, bool hurried) {
+  const Vector state = Joined(
+      {observation, memory_, ConstVectorRef(last_control_).first(problem_.max_change.size())});
+  if (!dynamics_ || dynamics_->features() != model_.features() ||
+      (!hurried && OffsetIsSpent(state))) {
+    DrawOffset();
+    if (options_.exploration == Exploration::kOptimistic && !hallucinates())
+      ChooseOptimisticOffset(state);
+  }
+  if (stale_) UpdateDynamics();
+  last_plan_ = Plan(state);
+  return Joined({planner_->controls()[0].first(problem_.controls.size())});
+}
+
+PlanSummary Agent::Plan(ConstVectorRef state) {
   // A system that runs past its episode's length is taken to have no end.
   const int end = time_ < problem_.steps ? problem_.steps : Planner::kNoEnd;
-  return planner_->Plan(*dynamics_, *problem_.cost, observation, time_, end);
+  return planner_->Plan(*planned_dynamics_, *planned_cost_, state, time_, end);
 }
 
-void Agent::Observe(ConstVectorRef observation, ConstVectorRef control, ConstVectorRef next) {
+void Agent::RequireStep(ConstVectorRef observation, ConstVectorRef control, ConstVectorRef next,
+                        const Feedback& feedback) const {
   RequireFinite("observation", observation, problem_.observations.size());
   RequireFinite("control", control, problem_.controls.size());
   RequireFinite("next observation", next, problem_.observations.size());
+  Require(std::abs(feedback.reward) < 1e30 || (problem_.cost && std::isnan(feedback.reward)),
+          "reward is {}; it must be a finite number", feedback.reward);
+}
+
+void Agent::Observe(ConstVectorRef observation, ConstVectorRef control, ConstVectorRef next,
+                    const Feedback& feedback) {
+  RequireStep(observation, control, next, feedback);
   if (episode_ == 0) BeginEpisode();
+  const Vector row =
+      Joined({observation, control, memory_, next,
+              Vector{feedback.reward, feedback.terminated ? 1.0 : 0.0, 1.0 * time_}});
   if (options_.update == Update::kEpisode) {
-    Vector row;
-    for (const auto part : {observation, control, next})
-      row.insert(row.end(), part.begin(), part.end());
     held_back_.AppendRow(row);
   } else {
-    // Whoever does not call Refine still gets features on the scale of the data.
-    constexpr int kEarlyRows = 512;
-    model_.Add(observation, control, next);
-    const bool early = model_.evidence_rows() == 0 && model_.transitions() <= kEarlyRows;
-    if (!warming_up() && (early ? model_.RefitDue(FitEffort::kStandardize) : model_.Outgrown())) {
-      model_.Refit(FitEffort::kStandardize);
-    }
-    dynamics_stale_ = true;
+    Learn(row);
   }
+  const Vector memory = memory_;
+  model_.history().Advance(memory.data(), observation.data(), control.data(), next.data(),
+                           memory_.data());
+  last_control_.assign(control.begin(), control.end());
   ++time_;
+}
+
+void Agent::Learn(ConstVectorRef row) {
+  const size_t n = problem_.observations.size(), inputs = row.size() - n - 3;
+  const ConstVectorRef z = row.first(inputs), next = row.subspan(inputs, n), rest = row.last(3);
+  // The first steps of an episode have a memory that is made up.
+  const bool whole = rest[2] >= model_.history().steps();
+  if (whole) model_.Add(z.first(n), z.subspan(n), next);
+  outcomes_.Add(z, whole, next, {rest[0], rest[1] != 0});
+  // Whoever does not call Refine still gets features on the scale of the data.
+  if (!warming_up()) model_.KeepScale();
+  stale_ = true;
+}
+
+void Agent::AddEpisode(ConstMatrixRef observations, ConstMatrixRef controls, ConstVectorRef rewards,
+                       bool terminated) {
+  const int steps = controls.rows;
+  Require(observations.rows == steps + 1,
+          "there are {} observations for {} controls; there must be one more", observations.rows,
+          steps);
+  Require(rewards.empty() || std::ssize(rewards) == steps, "there are {} rewards for {} controls",
+          rewards.size(), steps);
+  const auto feedback = [&](int t) {
+    return Feedback{rewards.empty() ? Feedback().reward : rewards[t], terminated && t + 1 == steps};
+  };
+  for (int t = 0; t < steps; ++t)
+    RequireStep(observations[t], controls[t], observations[t + 1], feedback(t));
+  // Counted as a running episode meanwhile, so that Observe begins none.
+  const int episode = std::exchange(episode_, 1);
+  ForgetRecentSteps();
+  for (int t = 0; t < steps; ++t)
+    Observe(observations[t], controls[t], observations[t + 1], feedback(t));
+  EndEpisode();
+  ForgetRecentSteps();
+  episode_ = episode;
 }
 
 void Agent::SetModel(Model model) {
   RequireModelFits(model, problem_);
+  Require(model.history().steps() == options_.model.history,
+          "the model has model.history = {}, and the agent {}", model.history().steps(),
+          options_.model.history);
   model_ = std::move(model);
   dynamics_ = nullptr;
-}
-
-Record Agent::Save() const {
-  Record record;
-  record.Set("model", model_.Save());
-  record.Set("held_back", held_back_);
-  record.Set("episode", episode_);
-  return record;
-}
-
-void Agent::Restore(const Record& record) {
-  Matrix held_back = record.GetMatrix("held_back");
-  const int width = 2 * problem_.observations.size() + problem_.controls.size();
-  Require(held_back.rows() == 0 || held_back.cols() == width, "the saved transitions do not fit");
-  const int episode = record.GetInt("episode");
-  SetModel(Model::Load(record.GetChild("model"), problem_.prior));
-  held_back_ = std::move(held_back);
-  episode_ = episode;
 }
 
 }  // namespace knr

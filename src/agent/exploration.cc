@@ -10,22 +10,20 @@
 
 namespace knr {
 
-namespace {
-
-// φ at each step of a path.
-Matrix FeaturesAlong(const Trajectory& path, const FeatureMap& features) {
-  const int n = path.states.cols(), m = path.controls.cols(), steps = path.controls.rows();
-  Matrix z(steps, n + m);
-  Copy(path.states.Rows(0, steps), z.Cols(0, n));
-  Copy(path.controls, z.Cols(n, m));
-  return features(z);
+// φ at each step of a path, whose states are (x, memory, ...).
+Matrix Agent::FeaturesAlong(const Trajectory& path) const {
+  const int n = problem_.observations.size(), m = problem_.controls.size();
+  const int memory = model_.history().size(), steps = path.controls.rows();
+  Matrix z(steps, n + m + memory);
+  Copy(path.states.Rows(0, steps).Cols(0, n), z);
+  Copy(path.controls.Cols(0, m), z.Cols(n, m));
+  Copy(path.states.Rows(0, steps).Cols(n, memory), z.Cols(n + m, memory));
+  return (*model_.features())(z);
 }
-
-}  // namespace
 
 // Once a plan goes nowhere that the model is unsure of, its W has nothing left to test. Keeping it
 // would waste the rest of the episode, and a new one breaks off no exploration.
-bool Agent::OffsetIsSpent(ConstVectorRef observation) const {
+bool Agent::OffsetIsSpent(ConstVectorRef state) const {
   constexpr int kChecksAHorizon = 8;
   constexpr double kUnsure = 2;  // the model's variance over the noise's
   const bool holds_one_w = options_.exploration != Exploration::kMean && !hallucinates();
@@ -35,8 +33,8 @@ bool Agent::OffsetIsSpent(ConstVectorRef observation) const {
     return false;
   }
   const Trajectory rest =
-      Simulate(*dynamics_, *problem_.cost, observation, plan.Rows(1, plan.rows - 1), time_);
-  const Vector leverages = model_.posterior().Leverages(FeaturesAlong(rest, *model_.features()));
+      Simulate(*planned_dynamics_, *planned_cost_, state, plan.Rows(1, plan.rows - 1), time_);
+  const Vector leverages = model_.posterior().Leverages(FeaturesAlong(rest));
   return *std::max_element(leverages.begin(), leverages.end()) < kUnsure;
 }
 
@@ -51,7 +49,8 @@ void Agent::DrawOffset() {
     for (double& entry : offset_[i]) entry = (random.Index(2) == 0 ? 1 : -1) / std::sqrt(probes);
   }
   dynamics_ = model_.MakeDynamics(probes);
-  dynamics_stale_ = true;
+  planned_dynamics_ = model_.history().Close(dynamics_, problem_.max_change);
+  stale_ = true;
 }
 
 Vector Agent::Spread() const {
@@ -71,16 +70,18 @@ void Agent::UpdateDynamics() {
   dynamics_->SetWeights(weights);
   dynamics_->SetRadius(spread);
   dynamics_->SetEnvelope(model_.envelope());
-  dynamics_stale_ = false;
+  planned_cost_ = outcomes_.MakeCost(problem_.cost, options_.exploration,
+                                     DeriveSeed(options_.seed, "outcomes", episode_));
+  stale_ = false;
 }
 
 // ∂cost/∂W = Σₜ costateₜ·φₜᵀ along the path. The point of the ball that is best to first order is
 // minus the polar factor of that, in the offset's coordinates.
 void Agent::StepOffset(const Trajectory& path, double length) {
-  const int n = path.states.cols();
+  const int n = offset_.rows();
   Matrix descent(n, offset_.cols());
-  AddTransposedProduct(-1, Costates(*dynamics_, *problem_.cost, path, time_),
-                       FeaturesAlong(path, *model_.features()), descent);
+  AddTransposedProduct(-1, Costates(*planned_dynamics_, *planned_cost_, path, time_).Cols(0, n),
+                       FeaturesAlong(path), descent);
   model_.posterior().Whiten(descent);
   ScaleRows(AsColumn(Spread()), descent);
   if (!AllFinite(descent.values())) Fill(descent, 0);
@@ -95,11 +96,11 @@ void Agent::StepOffset(const Trajectory& path, double length) {
 // Frank-Wolfe steps on the offset with planning. The search is local, so it starts from several
 // plans: the best for the mean, and the best for posterior draws, which lead to where the data is
 // thin.
-void Agent::ChooseOptimisticOffset(ConstVectorRef observation) {
+void Agent::ChooseOptimisticOffset(ConstVectorRef state) {
   constexpr int kStarts = 4, kSteps = 2;
   const auto replan = [&] {
-    Plan(observation);
-    return Simulate(*dynamics_, *problem_.cost, observation, planner_->controls(), time_);
+    Plan(state);
+    return Simulate(*planned_dynamics_, *planned_cost_, state, planner_->controls(), time_);
   };
   Random random(DeriveSeed(options_.seed, "optimistic starts", episode_), "", time_);
   Matrix best_offset = offset_;
@@ -117,7 +118,7 @@ void Agent::ChooseOptimisticOffset(ConstVectorRef observation) {
   }
   offset_ = std::move(best_offset);
   planner_->SetControls(best.controls);
-  dynamics_stale_ = true;
+  stale_ = true;
 }
 
 }  // namespace knr

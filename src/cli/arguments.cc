@@ -31,6 +31,16 @@ class Parser {
     AddText(plan, "--planner", "planner.name", "One or more of mppi,cem,sampling,ddp");
     AddText(plan, "--model", "model.file", "A saved model to plan on");
 
+    CLI::App* fit = AddCommand("fit", "Fit a model to CSV logs, one file a trajectory");
+    AddLogArguments(fit);
+    AddText(fit, "--angles", "log.angles", "The state's columns that are angles, in radians");
+    AddNumber(fit, "--seed", "seed", "Of the random features");
+
+    CLI::App* score = AddCommand(
+        "score", "Measure a model's errors on logs; the columns are by default the fit's");
+    AddText(score, "MODEL", "model.file", "A saved model");
+    AddLogArguments(score);
+
     CLI::App* sweep = AddCommand("sweep", "Run a grid of runs; run it again to finish it");
     sweep->add_option("FILE", sweep_file_, "A TOML file with `command`, [fixed] and [grid]");
     AddNumber(sweep, "--seed", "seed", "The seed, if it is not in the grid");
@@ -101,6 +111,16 @@ class Parser {
     AddNumber(command, "--episodes", "episodes", "How many episodes");
     AddNumber(command, "--seed", "seed", "Every random number follows from it");
     return command;
+  }
+
+  void AddLogArguments(CLI::App* command) {
+    command->add_option("LOG", inputs_, "CSV files");
+    AddText(command, "--state", "log.state", "The state's columns, separated by commas");
+    AddText(command, "--control", "log.control", "The control's columns");
+    AddText(command, "--time", "log.time",
+            "A column of times, whose gaps and restarts split a log");
+    AddNumber(command, "--control-shift", "log.control_shift",
+              "The control between rows t and t+1 is in row t+N");
   }
 
   void AddText(CLI::App* command, const char* name, const char* key, const char* help) {

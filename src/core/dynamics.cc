@@ -26,6 +26,11 @@ void Dynamics::StepBatch(ConstBatch x, ConstBatch u, Batch next, Scratch& scratc
   }
 }
 
+void Dynamics::StepRows(ConstMatrixRef x, ConstMatrixRef u, MatrixRef next) const {
+  Scratch scratch;
+  for (int i = 0; i < x.rows; ++i) Step(x[i], u[i], next[i], scratch);
+}
+
 void Dynamics::Linearize(ConstVectorRef x, ConstVectorRef u, MatrixRef jacobian,
                          Scratch& scratch) const {
   Scratch::Frame frame(scratch);

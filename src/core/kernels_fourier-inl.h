@@ -64,9 +64,9 @@ HWY_INLINE void FourierStrip(const FourierTile& map, int lane, int first, int fe
   for (float* pair = phi; pair < phi + 2 * kStrip * pairs; pair += 2 * kStrip) {
     KNR_UNROLL for (int v = 0; v < kBlockVectors; ++v) {
       FloatVector cosine, sine;
-      CosSin(hn::Load(d, pair + v * kLanes<float>), cosine, sine);
-      hn::Store(cosine, d, pair + v * kLanes<float>);
-      hn::Store(sine, d, pair + kStrip + v * kLanes<float>);
+      CosSin(hn::LoadU(d, pair + v * kLanes<float>), cosine, sine);
+      hn::StoreU(cosine, d, pair + v * kLanes<float>);
+      hn::StoreU(sine, d, pair + kStrip + v * kLanes<float>);
     }
   }
 }

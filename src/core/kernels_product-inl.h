@@ -58,7 +58,7 @@ struct Block {
       hn::Vec<Tag> factors[kRows];
       KNR_UNROLL for (int r = 0; r < kRows; ++r) factors[r] = hn::Set(Tag(), a[r * a_row]);
       KNR_UNROLL for (int v = 0; v < kBlockVectors; ++v) {
-        const auto operand = hn::Load(Tag(), b + v * kLanes<T>);
+        const auto operand = hn::LoadU(Tag(), b + v * kLanes<T>);
         KNR_UNROLL for (int r = 0; r < kRows; ++r) {
           sums[r][v] = hn::MulAdd(factors[r], operand, sums[r][v]);
         }

@@ -59,14 +59,14 @@ template <FloatVector (*kFunction)(FloatVector)>
 void EachVector(const Tile& x, Tile& result) {
   const Floats d;
   for (int k = 0; k < kTileSize; k += kLanes<float>) {
-    hn::Store(kFunction(hn::Load(d, x.lanes + k)), d, result.lanes + k);
+    hn::StoreU(kFunction(hn::LoadU(d, x.lanes + k)), d, result.lanes + k);
   }
 }
 
 inline void TileAtan2(const Tile& ys, const Tile& xs, Tile& result) {
   const Floats d;
   for (int k = 0; k < kTileSize; k += kLanes<float>) {
-    const FloatVector y = hn::Load(d, ys.lanes + k), x = hn::Load(d, xs.lanes + k);
+    const FloatVector y = hn::LoadU(d, ys.lanes + k), x = hn::LoadU(d, xs.lanes + k);
     const FloatVector large = hn::Max(hn::Abs(x), hn::Abs(y));
     const FloatVector small = hn::Min(hn::Abs(x), hn::Abs(y));
     FloatVector angle =
@@ -74,7 +74,7 @@ inline void TileAtan2(const Tile& ys, const Tile& xs, Tile& result) {
     angle = hn::IfThenElse(hn::Gt(hn::Abs(y), hn::Abs(x)), hn::Sub(hn::Set(d, kFloatPi / 2), angle),
                            angle);
     angle = hn::IfThenElse(hn::Lt(x, hn::Zero(d)), hn::Sub(hn::Set(d, kFloatPi), angle), angle);
-    hn::Store(KeepNaN(x, KeepNaN(y, hn::CopySign(angle, y))), d, result.lanes + k);
+    hn::StoreU(KeepNaN(x, KeepNaN(y, hn::CopySign(angle, y))), d, result.lanes + k);
   }
 }
 
@@ -83,8 +83,8 @@ inline void ScaleAndClamp(const Tile& x, float centre, float scale, float lower,
   const Floats d;
   for (int k = 0; k < kTileSize; k += kLanes<float>) {
     const FloatVector y =
-        hn::Mul(hn::Sub(hn::Load(d, x.lanes + k), hn::Set(d, centre)), hn::Set(d, scale));
-    hn::Store(KeepNaN(y, hn::Clamp(y, hn::Set(d, lower), hn::Set(d, upper))), d, result.lanes + k);
+        hn::Mul(hn::Sub(hn::LoadU(d, x.lanes + k), hn::Set(d, centre)), hn::Set(d, scale));
+    hn::StoreU(KeepNaN(y, hn::Clamp(y, hn::Set(d, lower), hn::Set(d, upper))), d, result.lanes + k);
   }
 }
 
@@ -95,10 +95,10 @@ inline void SquaredDistances(const Tile* z, int inputs, const float* points, int
     for (int k = 0; k < kTileSize; k += kLanes<float>) {
       FloatVector sum = hn::Zero(d);
       for (int j = 0; j < inputs; ++j) {
-        const FloatVector difference = hn::Sub(hn::Load(d, z[j].lanes + k), hn::Set(d, points[j]));
+        const FloatVector difference = hn::Sub(hn::LoadU(d, z[j].lanes + k), hn::Set(d, points[j]));
         sum = hn::MulAdd(difference, difference, sum);
       }
-      hn::Store(sum, d, result[p].lanes + k);
+      hn::StoreU(sum, d, result[p].lanes + k);
     }
   }
 }
@@ -123,10 +123,10 @@ void Noise(std::uint64_t key, int count, Tile* result) {
         bits = hn::Add(hn::And(bits, even), hn::And(hn::ShiftRight<8>(bits), even));
         bits = hn::And(hn::Add(bits, hn::ShiftRight<16>(bits)), hn::Set(du, 0xffffU));
         const FloatVector sum = hn::Sub(hn::ConvertTo(d, hn::BitCast(di, bits)), hn::Set(d, 510));
-        hn::Store(hn::Mul(sum, hn::Set(d, 1 / 147.8005F)), d, tile->lanes + k);
+        hn::StoreU(hn::Mul(sum, hn::Set(d, 1 / 147.8005F)), d, tile->lanes + k);
       } else {
         const FloatVector whole = hn::ConvertTo(d, hn::BitCast(di, hn::ShiftRight<8>(bits)));
-        hn::Store(hn::Mul(whole, hn::Set(d, 0x1p-24F)), d, tile->lanes + k);
+        hn::StoreU(hn::Mul(whole, hn::Set(d, 0x1p-24F)), d, tile->lanes + k);
       }
     }
   }

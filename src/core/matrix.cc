@@ -28,6 +28,12 @@ void Matrix::AppendRow(ConstVectorRef row) {
   ++rows_;
 }
 
+void Matrix::Resize(int rows) {
+  Require(rows >= 0, "a matrix cannot have {} rows", rows);
+  values_.resize(static_cast<size_t>(rows) * cols_);
+  rows_ = rows;
+}
+
 Matrix Transposed(ConstMatrixRef m) {
   Matrix result(m.cols, m.rows);
   for (int i = 0; i < m.rows; ++i) {

@@ -12,16 +12,25 @@
 
 namespace knr {
 
-void WithThreads(int threads, const std::function<void()>& work) {
-  Require(threads >= 0 && threads <= kMaxThreads, "threads is {}; it must be from 0 to {}", threads,
-          kMaxThreads);
-  if (threads == 0 || threads == ThreadCount()) return work();
-  // Unless told otherwise, TBB starts no more threads than there are cores.
+struct Threads::Arena {
   std::optional<tbb::global_control> allow_more;
-  if (threads > tbb::info::default_concurrency()) {
-    allow_more.emplace(tbb::global_control::max_allowed_parallelism, threads);
+  tbb::task_arena arena;
+};
+
+Threads::Threads(int count) {
+  Require(count >= 0 && count <= kMaxThreads, "threads is {}; it must be from 0 to {}", count,
+          kMaxThreads);
+  if (count == 0 || count == ThreadCount()) return;
+  arena_ = std::make_shared<Arena>();
+  // Unless told otherwise, TBB starts no more threads than there are cores.
+  if (count > tbb::info::default_concurrency()) {
+    arena_->allow_more.emplace(tbb::global_control::max_allowed_parallelism, count);
   }
-  tbb::task_arena(threads).execute(work);
+  arena_->arena.initialize(count);
+}
+
+void Threads::Run(const std::function<void()>& work) const {
+  arena_ ? arena_->arena.execute(work) : work();
 }
 
 int ThreadCount() { return tbb::this_task_arena::max_concurrency(); }

@@ -48,6 +48,8 @@ class Job {
 
 std::unique_ptr<Job> MakeRunJob(const Registry& registry, const Settings& settings);
 std::unique_ptr<Job> MakePlanJob(const Registry& registry, const Settings& settings);
+std::unique_ptr<Job> MakeFitJob(const Registry& registry, const Settings& settings);
+std::unique_ptr<Job> MakeScoreJob(const Registry& registry, const Settings& settings);
 std::unique_ptr<Job> MakeReportJob(const Registry& registry, const Settings& settings);
 std::unique_ptr<Job> MakeJob(const Registry& registry, const std::string& command,
                              const Settings& settings);
@@ -59,7 +61,8 @@ Outcome RunInFolder(const Registry& registry, const JobRequest& request, const P
 void RequireSameOptions(const Settings& saved, const Settings& wanted,
                         const std::filesystem::path& folder);
 
-// Writes the report and then the summary.
-Outcome Finish(const std::filesystem::path& folder, const JobResult& result);
+// Writes the report, and then the summary with what every summary holds.
+Outcome Finish(const std::filesystem::path& folder, const Settings& config, double seconds,
+               JobResult result);
 
 }  // namespace knr

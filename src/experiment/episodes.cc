@@ -12,13 +12,17 @@ template <typename Control>
 Episode Learn(const Task& task, Agent& agent, std::uint64_t seed, int episode,
               const Control& control) {
   Simulation simulation(task, seed, episode);
-  agent.BeginEpisode(simulation.cost());
+  agent.BeginEpisode(agent.problem().cost ? simulation.cost() : nullptr);
   Vector before;
   while (!simulation.done()) {
     const Vector u = control(simulation);
     before.assign(simulation.observation().begin(), simulation.observation().end());
     simulation.Step(u);
-    agent.Observe(before, u, simulation.observation());
+    // An agent that knows the cost needs no rewards.
+    const Episode& record = simulation.record();
+    agent.Observe(
+        before, u, simulation.observation(),
+        agent.problem().cost ? Feedback{} : Feedback{record.rewards.back(), record.terminated});
     agent.Refine();
   }
   agent.EndEpisode();
@@ -26,6 +30,23 @@ Episode Learn(const Task& task, Agent& agent, std::uint64_t seed, int episode,
 }
 
 }  // namespace
+
+void AppendResult(const Agent& agent, const Episode& episode, double seconds, double oracle_reward,
+                  RegretCurve& curve) {
+  const Posterior& posterior = agent.model().posterior();
+  const double regret = oracle_reward - episode.Return();
+  curve.push_back(
+      {.episode = static_cast<int>(curve.size()) + 1,
+       .steps = episode.steps(),
+       .total_reward = episode.Return(),
+       .oracle_reward = oracle_reward,
+       .regret = regret,
+       .cumulative_regret = regret + (curve.empty() ? 0 : curve.back().cumulative_regret),
+       .information_gain = posterior.InformationGain(),
+       .effective_dimension = posterior.EffectiveDimension(),
+       .beta = agent.model().Ball().beta(),
+       .seconds = seconds});
+}
 
 RegretCurve RunEpisodes(const Task& task, Agent& agent, const RunOptions& options,
                         RegretCurve curve) {
@@ -35,9 +56,6 @@ RegretCurve RunEpisodes(const Task& task, Agent& agent, const RunOptions& option
   // The agent replans at each step, so its oracle does too.
   Task closed_loop = task;
   closed_loop.open_loop = false;
-  const std::unique_ptr<Planner> oracle =
-      options.oracle ? agent.planner_factory()(task.problem.controls, agent.options().planner)
-                     : nullptr;
 
   while (std::ssize(curve) < options.episodes) {
     const int number = static_cast<int>(curve.size()) + 1;
@@ -46,24 +64,16 @@ RegretCurve RunEpisodes(const Task& task, Agent& agent, const RunOptions& option
       if (options.on_step) options.on_step();
       return agent.Act(now.observation());
     });
-    const Posterior& posterior = agent.model().posterior();
-    EpisodeResult result{.episode = number,
-                         .steps = episode.steps(),
-                         .total_reward = episode.Return(),
-                         .seconds = stopwatch.Seconds()};
-    result.information_gain = posterior.InformationGain();
-    result.effective_dimension = posterior.EffectiveDimension();
-    result.beta = agent.model().Ball().beta();
-    if (oracle) {
-      result.oracle_reward =
-          RunPlanner(closed_loop, *oracle, nullptr, options.seed, number, options.on_step)
-              .episode.Return();
-      result.regret = result.oracle_reward - result.total_reward;
-      result.cumulative_regret =
-          result.regret + (curve.empty() ? 0 : curve.back().cumulative_regret);
-    }
-    curve.push_back(result);
-    if (options.on_episode) options.on_episode(result, episode);
+    const double seconds = stopwatch.Seconds();
+    const std::unique_ptr<Planner> oracle =
+        options.oracle ? agent.planner_factory()(task.problem.controls, agent.options().planner)
+                       : nullptr;
+    const double oracle_reward =
+        oracle ? RunPlanner(closed_loop, *oracle, nullptr, options.seed, number, options.on_step)
+                     .episode.Return()
+               : EpisodeResult::kMissing;
+    AppendResult(agent, episode, seconds, oracle_reward, curve);
+    if (options.on_episode) options.on_episode(curve.back(), episode);
   }
   return curve;
 }

@@ -34,8 +34,8 @@ std::unique_ptr<Job> Resolve(const Registry& registry, const JobRequest& request
   return job;
 }
 
-Outcome Execute(Job& job, const JobRequest& request, const Progress& progress) {
-  const Stopwatch stopwatch;
+Outcome Execute(Job& job, const JobRequest& request, const Progress& progress,
+                const Stopwatch& stopwatch) {
   const Settings config = job.Config();
   const auto task = config.find("task.name");
   const fs::path folder =
@@ -47,10 +47,7 @@ Outcome Execute(Job& job, const JobRequest& request, const Progress& progress) {
   if (!fs::exists(folder / kConfigFile)) WriteFile(folder / kConfigFile, FormatConfig(config));
 
   JobResult result = job.Run(folder, progress);
-  result.summary.Set("command", request.command);
-  result.summary.Set("seed", config.contains("seed") ? config.at("seed") : Value(0));
-  result.summary.Set("seconds", stopwatch.Seconds());
-  return Finish(folder, result);
+  return Finish(folder, config, stopwatch.Seconds(), std::move(result));
 }
 
 }  // namespace
@@ -91,8 +88,10 @@ std::unique_ptr<Job> MakeJob(const Registry& registry, const std::string& comman
                              const Settings& settings) {
   if (command == "run") return MakeRunJob(registry, settings);
   if (command == "plan") return MakePlanJob(registry, settings);
+  if (command == "fit") return MakeFitJob(registry, settings);
+  if (command == "score") return MakeScoreJob(registry, settings);
   if (command == "report") return MakeReportJob(registry, settings);
-  FailUnknown("command", command, {"run", "plan", "report"});
+  FailUnknown("command", command, {"run", "plan", "fit", "score", "report"});
 }
 
 void RequireSameOptions(const Settings& saved, const Settings& wanted, const fs::path& folder) {
@@ -110,7 +109,11 @@ void RequireSameOptions(const Settings& saved, const Settings& wanted, const fs:
   }
 }
 
-Outcome Finish(const fs::path& folder, const JobResult& result) {
+Outcome Finish(const fs::path& folder, const Settings& config, double seconds, JobResult result) {
+  result.summary.Set("command", config.at("command"));
+  if (config.contains("task.name")) result.summary.Set("task", config.at("task.name"));
+  result.summary.Set("seed", config.contains("seed") ? config.at("seed") : Value(0));
+  result.summary.Set("seconds", seconds);
   Outcome outcome{folder, result.summary.Json(), result.table, result.failed};
   WriteFile(folder / kReportFile, result.report.Html());
   WriteFile(folder / kSummaryFile, outcome.summary);
@@ -118,17 +121,19 @@ Outcome Finish(const fs::path& folder, const JobResult& result) {
 }
 
 Outcome RunInFolder(const Registry& registry, const JobRequest& request, const Progress& progress) {
-  return Execute(*Resolve(registry, request), request, progress);
+  const Stopwatch stopwatch;
+  return Execute(*Resolve(registry, request), request, progress, stopwatch);
 }
 
 Outcome RunJob(const Registry& registry, const JobRequest& request, const Progress& progress) {
+  const Stopwatch stopwatch;
   // Making a job already computes, so it is made again once the instruction set is known.
   std::unique_ptr<Job> job = Resolve(registry, request);
   const std::string before = InstructionSet();
   PinInstructionSet(job->simd());
   if (InstructionSet() != before) job = Resolve(registry, request);
   Outcome outcome;
-  WithThreads(job->threads(), [&] { outcome = Execute(*job, request, progress); });
+  WithThreads(job->threads(), [&] { outcome = Execute(*job, request, progress, stopwatch); });
   return outcome;
 }
 

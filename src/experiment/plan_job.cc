@@ -32,7 +32,11 @@ class Planning final : public TaskJob {
     const Problem& problem = task().problem;
     if (options_.horizon == 0)
       options_.horizon = task().open_loop ? problem.steps : problem.horizon;
-    if (const std::optional<Model> model = LoadModel(PriorFor(model_options_, seed_))) {
+    ModelOptions model_options = model_options_;
+    if (const std::optional<Model> model =
+            LoadModel(registry.Resolve(problem, model_options, seed_))) {
+      Require(model->history().steps() == 0,
+              "a model with model.history serves `knr run`, not `knr plan`");
       model_ = model->MeanDynamics();
     }
 
@@ -59,7 +63,6 @@ class Planning final : public TaskJob {
     JobResult result{.report = Page("knr plan " + task_name()),
                      .table = {{"planner", "mean return", "worst return", "median ms a step",
                                 "99th percentile", "ms an iteration"}}};
-    result.summary.Set("task", task_name());
     Chart tradeoff{.title = "Return against planning time",
                    .x_label = "milliseconds a step: median (dot) to 99th percentile",
                    .y_label = "mean return",

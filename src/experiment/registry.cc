@@ -1,6 +1,7 @@
 #include "knr/experiment/registry.h"
 
 #include "knr/core/internal/require.h"
+#include "knr/core/limits.h"
 #include "knr/envs/tasks.h"
 
 namespace knr {
@@ -64,12 +65,31 @@ const Registry::TaskEntry& Registry::task(const std::string& name) const {
   return Find("task", name, tasks_);
 }
 
-const Registry::FeatureFactory& Registry::features(const std::string& name) const {
-  return Find("model.map", name, features_);
+Prior Registry::Resolve(const Problem& problem, ModelOptions& options, std::uint64_t seed) const {
+  const FeatureFactory& make = Find("model.map", options.map, features_);
+  if (!make) return problem.prior;
+  const FeaturePtr features = make(problem, options, DeriveSeed(seed, "features"));
+  Require(features != nullptr, "the feature map \"{}\" is null", options.map);
+  options.map = "default";
+  return {.features = features, .nominal = problem.prior.nominal};
 }
 
 const PlannerFactory& Registry::planner(const std::string& name) const {
   return Find("planner", name, planners_);
+}
+
+void TaskChoice::List(Fields& fields) {
+  fields.Add("task.steps", steps_, 1, kMaxSteps,
+             "The length of an episode; by default the task's.");
+  maker_.list(fields);
+}
+
+Task TaskChoice::Make(std::uint64_t seed) {
+  Task task = maker_.make(seed);
+  if (steps_ == 0) steps_ = task.problem.steps;
+  task.problem.steps = steps_;
+  task.Validate();
+  return task;
 }
 
 }  // namespace knr

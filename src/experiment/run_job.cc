@@ -1,27 +1,13 @@
 // `knr run`: an episodic regret experiment.
-#include "episode_files.h"
 #include "journal.h"
 #include "knr/core/internal/require.h"
 #include "knr/experiment/config.h"
-#include "report/run_report.h"
 #include "result_folder.h"
+#include "run_result.h"
 #include "task_job.h"
 
 namespace knr {
 namespace {
-
-// The first episodes, and then ever fewer, so that the table stays short.
-TextTable ShortTable(const RegretCurve& curve) {
-  constexpr int kRows = 10;
-  const int count = static_cast<int>(curve.size()), stride = (count + kRows - 1) / kRows;
-  TextTable table = {{"episode", "return", "oracle", "regret", "cumulative regret", "seconds"}};
-  for (const EpisodeResult& r : curve) {
-    if (r.episode > 3 && r.episode % stride != 0 && r.episode != count) continue;
-    table.push_back({std::to_string(r.episode), Rounded(r.total_reward), Rounded(r.oracle_reward),
-                     Rounded(r.regret), Rounded(r.cumulative_regret), Rounded(r.seconds)});
-  }
-  return table;
-}
 
 class Learning final : public TaskJob {
  public:
@@ -33,8 +19,7 @@ class Learning final : public TaskJob {
 
     Problem problem = task().problem;
     AgentOptions options = options_;
-    problem.prior = PriorFor(options.model, options.seed);
-    if (registry.features(options.model.map)) options.model.map = "default";
+    problem.prior = registry.Resolve(problem, options.model, options.seed);
     agent_ = std::make_unique<Agent>(problem, options, registry.planner(options.planner.name));
     if (std::optional<Model> model = LoadModel(problem.prior)) agent_->SetModel(std::move(*model));
   }
@@ -78,22 +63,7 @@ class Learning final : public TaskJob {
                                                 "return " + Rounded(result.total_reward));
                              }};
     curve = RunEpisodes(task(), *agent_, run, std::move(curve));
-    agent_->model().Save(folder / "model.knr");
-
-    JobResult result{.report = RunReport(Config(), task(), agent_->model(), curve, history),
-                     .table = ShortTable(curve)};
-    std::int64_t steps = 0;
-    for (const EpisodeResult& episode : curve) steps += episode.steps;
-    Summary& summary = result.summary;
-    summary.Set("task", task_name());
-    summary.Set("returns", Column(curve, &EpisodeResult::total_reward));
-    if (task().success) summary.Set("successes", history.successes());
-    if (oracle_) summary.Set("oracle_returns", Column(curve, &EpisodeResult::oracle_reward));
-    summary.Set("cumulative_regret", curve.back().cumulative_regret);
-    summary.Set("steps", steps);
-    summary.Set("beta", curve.back().beta);
-    summary.Set("beta_kind", agent_->model().ball_is_valid() ? "valid" : "plug-in");
-    return result;
+    return FinishRun(folder, Config(), task(), agent_->model(), curve, history);
   }
 
  private:

@@ -14,9 +14,7 @@ class TaskJob : public Job {
 
   void List(Fields& fields) override;
   // Call it once the settings have been applied.
-  void MakeTask(std::uint64_t seed);
-  // The task's prior, with the registered features that options.map names, if it names any.
-  Prior PriorFor(const ModelOptions& options, std::uint64_t seed) const;
+  void MakeTask(std::uint64_t seed) { task_ = choice_.Make(seed); }
   // The model of `model.file`, if that is set.
   std::optional<Model> LoadModel(const Prior& prior) const;
 
@@ -26,10 +24,8 @@ class TaskJob : public Job {
   void set_episodes(int episodes) { episodes_ = episodes; }
 
  private:
-  const Registry& registry_;
   std::string name_;
-  Registry::TaskMaker maker_;
-  int steps_ = 0;
+  TaskChoice choice_;
   int episodes_;
   std::string model_file_;
   Task task_;

@@ -8,17 +8,18 @@ namespace {
 using Function = InputColumn::Function;
 
 template <typename T>
-T Apply(Function function, const T& value) {
-  if (function == Function::kIdentity) return value;
-  return function == Function::kCosine ? cos(value) : sin(value);
+T Apply(const InputColumn& column, const T& value) {
+  if (column.function == Function::kIdentity) return value;
+  if (column.function == Function::kCosine) return cos(value);
+  if (column.function == Function::kSine) return sin(value);
+  return Select(Abs(value - column.level) <= 1e-6 * std::abs(column.level), 1.0, 0.0);
 }
 
 void Transform(const std::vector<InputColumn>& columns, ConstMatrixRef z, MatrixRef result) {
   for (int i = 0; i < z.rows; ++i) {
     for (int j = 0; j < result.cols; ++j) {
       const InputColumn& c = columns[j];
-      result(i, j) =
-          Clamp((Apply(c.function, z(i, c.source)) - c.centre) * c.scale, -c.limit, c.limit);
+      result(i, j) = Clamp((Apply(c, z(i, c.source)) - c.centre) * c.scale, -c.limit, c.limit);
     }
   }
 }
@@ -46,7 +47,8 @@ class Columns final : public Composite {
     Fill(slopes, 0);
     for (int j = 0; j < part().inputs(); ++j) {
       const InputColumn& c = columns_[j];
-      double slope = std::abs(inner[j]) < c.limit ? c.scale : 0;
+      double slope =
+          std::abs(inner[j]) < c.limit && c.function != Function::kIndicator ? c.scale : 0;
       if (c.function == Function::kCosine) slope *= -std::sin(z[c.source]);
       if (c.function == Function::kSine) slope *= std::cos(z[c.source]);
       for (int f = 0; f < size(); ++f) slopes(c.source, f) += slope * inner_slopes(j, f);
@@ -86,7 +88,7 @@ class Columns final : public Composite {
         const InputColumn& c = columns_[j];
         const Tile& source = z.tile(t)[c.source];
         Tile& result = inner.tile(t)[j];
-        if (c.function != Function::kIdentity) result = Apply(c.function, source);
+        if (c.function != Function::kIdentity) result = Apply(c, source);
         ActiveKernels().scale_and_clamp(c.function == Function::kIdentity ? source : result,
                                         static_cast<float>(c.centre), static_cast<float>(c.scale),
                                         static_cast<float>(-c.limit), static_cast<float>(c.limit),
@@ -123,19 +125,19 @@ Matrix SaveColumns(const std::vector<InputColumn>& columns) {
   Matrix table;
   for (const InputColumn& c : columns) {
     table.AppendRow(Vector{static_cast<double>(c.source), static_cast<double>(c.function), c.centre,
-                           c.scale, c.limit});
+                           c.scale, c.limit, c.level});
   }
   return table;
 }
 
 std::vector<InputColumn> LoadColumns(const Matrix& table) {
-  Require(table.cols() == 5, "a saved table of columns is {} wide, not 5", table.cols());
+  Require(table.cols() == 6, "a saved table of columns is {} wide, not 6", table.cols());
   std::vector<InputColumn> columns;
   for (int j = 0; j < table.rows(); ++j) {
-    Require(table(j, 0) >= 0 && table(j, 0) < 1e6 && table(j, 1) >= 0 && table(j, 1) <= 2,
+    Require(table(j, 0) >= 0 && table(j, 0) < 1e6 && table(j, 1) >= 0 && table(j, 1) <= 3,
             "saved column {} has no valid source", j);
     columns.push_back({static_cast<int>(table(j, 0)), static_cast<Function>(table(j, 1)),
-                       table(j, 2), table(j, 3), table(j, 4)});
+                       table(j, 2), table(j, 3), table(j, 4), table(j, 5)});
   }
   return columns;
 }

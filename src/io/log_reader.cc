@@ -67,21 +67,13 @@ size_t Width(const Cells& cells) {
   return width;
 }
 
-std::string Normalized(std::string_view name) {
-  std::string result;
-  for (const unsigned char c : name.substr(0, 256)) {
-    if (c != ' ' && c != '_' && c != '#') result += static_cast<char>(std::tolower(c));
-  }
-  return result;
-}
-
 // The cells that are the name, or else those that differ from it only in case and spaces.
 std::vector<size_t> Matches(const Cells& header, const std::string& name) {
   std::vector<size_t> exact, loose;
-  const std::string normalized = Normalized(name);
+  const std::string normalized = NormalizedName(name);
   for (size_t i = 0; i < header.size(); ++i) {
     if (header[i] == name) exact.push_back(i);
-    if (Normalized(header[i]) == normalized) loose.push_back(i);
+    if (NormalizedName(header[i]) == normalized) loose.push_back(i);
   }
   return exact.empty() ? loose : exact;
 }
@@ -146,6 +138,14 @@ class NumberParser {
 };
 
 }  // namespace
+
+std::string NormalizedName(std::string_view name) {
+  std::string result;
+  for (const unsigned char c : name.substr(0, 256)) {
+    if (c != ' ' && c != '_' && c != '#') result += static_cast<char>(std::tolower(c));
+  }
+  return result;
+}
 
 Matrix ReadColumns(const std::filesystem::path& path, const std::vector<std::string>& columns) {
   const std::string file = ReadFile(path, kMaxLogBytes), name = path.string();

@@ -1,6 +1,7 @@
 #include "knr/model/basis.h"
 
 #include <algorithm>
+#include <set>
 
 #include "knr/core/internal/require.h"
 #include "knr/core/linalg.h"
@@ -9,23 +10,11 @@
 namespace knr {
 namespace {
 
-// A standardised input stops here, so that one that has hardly moved so far cannot blow up.
-constexpr double kInputLimit = 100;
-
-// An input that has moved no more than rounding explains is left out until it does.
-double LeastDeviation(double centre) { return std::max(1e-14 * std::abs(centre), 1e-30); }
-
-std::vector<int> EvenlySpaced(int rows, int count) {
-  std::vector<int> chosen(std::min(rows, count));
-  for (int i = 0; i < std::ssize(chosen); ++i) {
-    chosen[i] = static_cast<int>(std::int64_t{i} * rows / std::ssize(chosen));
-  }
-  return chosen;
-}
+// Rows are chosen among this many times as many, so that the time does not grow with the data.
+constexpr int kCandidatesForEach = 16;
 
 // Up to `count` rows that are spread over the space that the points fill.
 std::vector<int> SpreadRows(const Matrix& points, int count) {
-  constexpr int kCandidatesForEach = 16;
   const std::vector<int> candidates = EvenlySpaced(points.rows(), kCandidatesForEach * count);
   std::vector<int> chosen = FarthestRows(SelectRows(points, candidates), count);
   for (int& row : chosen) row = candidates[row];
@@ -33,14 +22,26 @@ std::vector<int> SpreadRows(const Matrix& points, int count) {
 }
 
 // A controller spends most steps near its goal, so half of the rows are taken from all over the
-// space. The other half are typical ones, which keeps outliers from ruling the fit.
-std::vector<int> EvidenceRows(const Matrix& points, int count) {
-  if (points.rows() <= count) return EvenlySpaced(points.rows(), count);
-  std::vector<int> rows = SpreadRows(points, count / 2);
-  for (const int row : EvenlySpaced(points.rows(), count / 2)) rows.push_back(row);
+// space. The other half are typical ones, which keeps outliers from ruling the fit. A row counts
+// once: a machine that stands still repeats one exactly, which would pass for an absence of noise.
+std::vector<int> EvidenceRows(const Matrix& points, ConstMatrixRef targets, int count) {
+  std::vector<int> rows = EvenlySpaced(points.rows(), kCandidatesForEach * count);
+  const auto before = [&](int a, int b) {
+    for (const ConstMatrixRef m : {points.ref(), targets}) {
+      const auto [mine, other] = std::mismatch(m[a].begin(), m[a].end(), m[b].begin());
+      if (mine != m[a].end()) return *mine < *other;
+    }
+    return false;
+  };
+  const std::set<int, decltype(before)> distinct(rows.begin(), rows.end(), before);
+  rows.assign(distinct.begin(), distinct.end());
   std::sort(rows.begin(), rows.end());
-  rows.erase(std::unique(rows.begin(), rows.end()), rows.end());
-  return rows;
+  if (std::ssize(rows) <= count) return rows;
+
+  std::set<int> chosen;
+  for (const int i : FarthestRows(SelectRows(points, rows), count / 2)) chosen.insert(rows[i]);
+  for (const int i : EvenlySpaced(static_cast<int>(rows.size()), count / 2)) chosen.insert(rows[i]);
+  return {chosen.begin(), chosen.end()};
 }
 
 // Scales each column to a root mean square of 1, and returns the factors. A column of zeros gets
@@ -63,11 +64,7 @@ Vector NormalizeColumns(Matrix& m) {
 
 Basis::Basis(Space inputs, FeaturePtr given, ModelOptions options, std::uint64_t seed)
     : inputs_(std::move(inputs)), given_(std::move(given)), options_(std::move(options)) {
-  using enum InputColumn::Function;
-  for (int j = 0; j < inputs_.size(); ++j) {
-    if (inputs_.IsAngle(j)) columns_.push_back({j, kSine, 0, 1, kInputLimit});
-    columns_.push_back({j, inputs_.IsAngle(j) ? kCosine : kIdentity, 0, 1, kInputLimit});
-  }
+  columns_ = StandardColumns(inputs_, {});
   const int width = static_cast<int>(columns_.size());
   const bool kernel = !given_ && options_.map != "linear" && options_.map != "polynomial";
   frequencies_ = DrawFrequencies(options_.kernel, kernel ? std::max(1, options_.features / 2) : 0,
@@ -76,36 +73,14 @@ Basis::Basis(Space inputs, FeaturePtr given, ModelOptions options, std::uint64_t
   Fit({Matrix(0, inputs_.size()), {}, {}}, FitEffort::kStandardize);
 }
 
-// Sets each column's centre and scale from the data, and returns the data in those terms.
-Matrix Basis::Standardize(ConstMatrixRef z) {
-  for (InputColumn& column : columns_) {
-    const bool bounded = inputs_.IsBounded(column.source) && !inputs_.IsAngle(column.source);
-    const double lower = inputs_.lower[column.source], upper = inputs_.upper[column.source];
-    double centre = bounded ? (lower + upper) / 2 : 0;
-    double deviation = bounded ? (upper - lower) / 2 : 1;
-    if (z.rows > 0) {
-      Vector values = TransformColumns({{column.source, column.function}}, z).values();
-      const double first = values[0];
-      centre = 0;
-      for (double& value : values) centre += (value -= first) / z.rows;
-      for (double& value : values) value -= centre;
-      centre += first;
-      deviation = std::sqrt(Dot(values, values) / z.rows);
-    }
-    column.centre = centre;
-    column.scale = deviation > LeastDeviation(centre) ? 1 / deviation : 0;
-  }
-  return TransformColumns(columns_, z);
-}
-
 void Basis::Fit(const TrainingRows& data, FitEffort effort) {
   const ConstMatrixRef z = data.z;
-  const std::vector<InputColumn> before = columns_;
-  const Matrix points = Standardize(z);
-  const std::vector<int> rows = EvidenceRows(points, options_.evidence_rows);
+  const std::vector<InputColumn> before = std::exchange(columns_, StandardColumns(inputs_, z));
+  const Matrix points = TransformColumns(columns_, z);
+  const std::vector<int> rows = EvidenceRows(points, data.targets, options_.evidence_rows);
   const Matrix inputs = SelectRows(points, rows);
 
-  const int degree = options_.map == "polynomial" ? options_.degree : 1;
+  const int degree = options_.degree > 0 ? options_.degree : options_.map == "polynomial" ? 3 : 1;
   const FeaturePtr fixed = given_ ? given_ : PolynomialFeatures(points.cols(), degree);
   Matrix fixed_values = (*fixed)(given_ ? SelectRows(z, rows) : inputs);
   Vector factors = given_ ? NormalizeColumns(fixed_values) : Vector(fixed->size(), 1);
@@ -119,7 +94,7 @@ void Basis::Fit(const TrainingRows& data, FitEffort effort) {
     }
     fit_ = Evidence(fixed_values, inputs, frequencies_, SelectRows(data.targets, rows),
                     SelectRows(data.weights, rows))
-               .Maximize(start);
+               .Maximize(start, options_.poll);
   }
 
   standardized_ = z.rows > 0;
@@ -149,15 +124,6 @@ Matrix Basis::KernelInputs(ConstMatrixRef z) const {
     for (int j = 0; j < points.cols(); ++j) points(i, j) /= fit_.lengthscales[j];
   }
   return points;
-}
-
-double Basis::Straying(ConstMatrixRef z) const {
-  std::vector<InputColumn> columns = columns_;
-  for (InputColumn& column : columns) {
-    if (column.scale == 0) column.scale = 1 / LeastDeviation(column.centre);
-  }
-  const Matrix points = TransformColumns(columns, z);
-  return Dot(points.values(), points.values()) - static_cast<double>(points.values().size());
 }
 
 Record Basis::Save() const {

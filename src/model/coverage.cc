@@ -38,6 +38,14 @@ double Coverage::Distance(ConstVectorRef point) const {
   return std::max(0.0, std::sqrt(least) - radius_);
 }
 
+std::vector<int> EvenlySpaced(int rows, int count) {
+  std::vector<int> chosen(std::min(rows, count));
+  for (int i = 0; i < std::ssize(chosen); ++i) {
+    chosen[i] = static_cast<int>(std::ptrdiff_t{i} * rows / std::ssize(chosen));
+  }
+  return chosen;
+}
+
 std::vector<int> FarthestRows(ConstMatrixRef points, int count) {
   std::vector<int> chosen;
   Vector distances(points.rows, kInfinity);

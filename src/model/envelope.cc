@@ -1,51 +1,92 @@
 #include "knr/model/envelope.h"
 
 #include <algorithm>
-#include <cmath>
+#include <limits>
 
-#include "knr/core/scalar.h"
+#include "knr/core/internal/require.h"
 
 namespace knr {
 
-EnvelopeTracker::EnvelopeTracker(int states) : least_(states), most_(states), magnitudes_(states) {
-  for (int i = 0; i < states; ++i) {
-    for (int j = i + 1; j < states; ++j) candidates_.push_back({i, j});
+EnvelopeTracker::EnvelopeTracker(Space declared)
+    : reachable_(std::move(declared)), sums_(kRows, reachable_.size()) {
+  for (int i = 0; i < sums_.cols(); ++i) {
+    for (int j = i + 1; j < sums_.cols(); ++j) candidates_.push_back({i, j});
   }
 }
 
-void EnvelopeTracker::Add(ConstVectorRef next, ConstVectorRef change) {
+void EnvelopeTracker::Add(ConstVectorRef x, ConstVectorRef next, ConstVectorRef target) {
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  constexpr double kSinglePrecision = 1e-6;
   ++count_;
-  for (size_t i = 0; i < next.size(); ++i) {
-    least_[i] = std::min(least_[i], change[i]);
-    most_[i] = std::max(most_[i], change[i]);
-    magnitudes_[i] = std::max(magnitudes_[i], std::abs(next[i]));
+  for (int i = 0; i < sums_.cols(); ++i) {
+    const double slack = kSinglePrecision * std::abs(next[i]),
+                 deviation = next[i] - sums_(kMean, i);
+    if (next[i] + slack < reachable_.lower[i]) reachable_.lower[i] = -kInfinity;
+    if (next[i] - slack > reachable_.upper[i]) reachable_.upper[i] = kInfinity;
+    sums_(kLeast, i) = std::min(sums_(kLeast, i), target[i]);
+    sums_(kMost, i) = std::max(sums_(kMost, i), target[i]);
+    sums_(kMean, i) += deviation / count_;
+    sums_(kSquares, i) += deviation * (next[i] - sums_(kMean, i));
+    sums_(kSquaredChanges, i) +=
+        Square(reachable_.IsAngle(i) ? WrapAngle(next[i] - x[i]) : next[i] - x[i]);
   }
-  // Loose enough for observations in single precision.
   std::erase_if(candidates_, [&](const std::array<int, 2>& pair) {
-    return std::abs(Square(next[pair[0]]) + Square(next[pair[1]]) - 1) > 1e-6;
+    return std::abs(Square(next[pair[0]]) + Square(next[pair[1]]) - 1) > kSinglePrecision;
   });
 }
 
 Envelope EnvelopeTracker::Get() const {
   constexpr double kMargin = 2;  // in widths of the range seen
   constexpr int kConvincingCount = 8;
-  Envelope envelope{least_, most_, {}};
-  for (size_t i = 0; i < least_.size(); ++i) {
-    envelope.least_change[i] -= kMargin * (most_[i] - least_[i]);
-    envelope.most_change[i] += kMargin * (most_[i] - least_[i]);
+  Envelope envelope{reachable_};
+  for (int i = 0; i < sums_.cols(); ++i) {
+    envelope.least_change.push_back(sums_(kLeast, i) - kMargin * Width(i));
+    envelope.most_change.push_back(sums_(kMost, i) + kMargin * Width(i));
   }
-  for (const auto& pair : candidates_) {
+  if (count_ < kConvincingCount) return envelope;
+  std::vector<int> partners(sums_.cols());
+  for (const auto& [a, b] : candidates_) ++partners[a], ++partners[b];
+  for (const auto& [a, b] : candidates_) {
     // A state that has never moved, or one that fits two partners, proves no circle.
-    const auto is_telling = [&](int i) {
-      const auto has_it = [i](const auto& other) { return other[0] == i || other[1] == i; };
-      return most_[i] > least_[i] &&
-             std::count_if(candidates_.begin(), candidates_.end(), has_it) == 1;
-    };
-    if (count_ >= kConvincingCount && is_telling(pair[0]) && is_telling(pair[1])) {
-      envelope.circles.push_back(pair);
+    if (Width(a) > 0 && Width(b) > 0 && partners[a] == 1 && partners[b] == 1) {
+      envelope.circles.push_back({a, b});
     }
   }
   return envelope;
+}
+
+double EnvelopeTracker::Timescale() const {
+  double least = 0;
+  for (int i = 0; i < sums_.cols(); ++i) {
+    if (!(sums_(kSquares, i) > 0 && sums_(kSquaredChanges, i) > 0)) continue;
+    const double steps = std::sqrt(sums_(kSquares, i) / sums_(kSquaredChanges, i));
+    if (least == 0 || steps < least) least = steps;
+  }
+  return least;
+}
+
+Record EnvelopeTracker::Save() const {
+  std::vector<int> pairs;
+  for (const auto& pair : candidates_) pairs.insert(pairs.end(), pair.begin(), pair.end());
+  Record record;
+  record.Set("lower", reachable_.lower);
+  record.Set("upper", reachable_.upper);
+  record.Set("count", count_);
+  record.Set("sums", sums_);
+  record.Set("circles", pairs);
+  return record;
+}
+
+void EnvelopeTracker::Restore(const Record& record) {
+  const int states = sums_.cols();
+  reachable_.lower = record.GetVector("lower", states);
+  reachable_.upper = record.GetVector("upper", states);
+  count_ = record.GetNumber("count");
+  sums_ = record.GetMatrix("sums", kRows, states);
+  const std::vector<int> pairs = record.GetInts("circles");
+  for (const int i : pairs) Require(i >= 0 && i < states, "a saved circle has the state {}", i);
+  candidates_.clear();
+  for (size_t i = 0; i + 1 < pairs.size(); i += 2) candidates_.push_back({pairs[i], pairs[i + 1]});
 }
 
 }  // namespace knr

@@ -40,8 +40,10 @@ double PriorLoss(ConstVectorRef logarithms, double values, VectorRef gradient) {
 
 class CeresLoss final : public ceres::FirstOrderFunction {
  public:
-  CeresLoss(Evidence& evidence, size_t size) : evidence_(evidence), size_(size) {}
+  CeresLoss(Evidence& evidence, size_t size, const std::function<void()>& poll)
+      : evidence_(evidence), size_(size), poll_(poll) {}
   bool Evaluate(const double* parameters, double* cost, double* gradient) const override {
+    if (poll_) poll_();
     *cost = evidence_.Loss({parameters, size_}, {gradient, gradient ? size_ : 0});
     return std::isfinite(*cost);
   }
@@ -50,6 +52,7 @@ class CeresLoss final : public ceres::FirstOrderFunction {
  private:
   Evidence& evidence_;
   size_t size_;
+  const std::function<void()>& poll_;
 };
 
 }  // namespace
@@ -67,11 +70,13 @@ Evidence::Evidence(ConstMatrixRef fixed_features, ConstMatrixRef inputs, ConstMa
   const Matrix columns = Transposed(targets);
   for (int j = 0; j < targets.cols; ++j) {
     const double size = std::sqrt(Dot(columns[j], columns[j]) / targets.rows);
+    sizes_.push_back(size);
     if (size == 0) continue;
     for (int i = 0; i < targets.rows; ++i)
       data_(i, features_ + outputs_) = weights(i, 0) * targets(i, j) / size;
     ++outputs_;
   }
+  noise_.resize(outputs_);
   factor_ = Matrix(features_, features_ + outputs_);
 }
 
@@ -115,8 +120,8 @@ double Evidence::Loss(ConstVectorRef logarithms, VectorRef gradient) {
   double loss = 0;
   for (int f = 0; f < features_; ++f) loss += outputs_ * std::log(factor_(f, f));
   for (int j = 0; j < outputs_; ++j) {
-    const double variance =
-        (Dot(errors[j], errors[j]) + Dot(weights[j], weights[j])) / n + Square(kLeastNoise);
+    noise_[j] = std::sqrt((Dot(errors[j], errors[j]) + Dot(weights[j], weights[j])) / n);
+    const double variance = Square(noise_[j]) + Square(kLeastNoise);
     loss += n * std::log(variance) / 2;
     for (double& error : errors[j]) error /= variance;
   }
@@ -152,7 +157,8 @@ void Evidence::DataGradient(const Matrix& weights, const Matrix& scaled_errors,
   for (int j = 0; j < inputs_.cols; ++j) gradient[kScales + j] = Dot(by_frequency[j], turns_[j]);
 }
 
-Hyperparameters Evidence::Maximize(const Hyperparameters& start) {
+Hyperparameters Evidence::Maximize(const Hyperparameters& start,
+                                   const std::function<void()>& poll) {
   Vector logarithms = Logarithms(Typical(inputs_.cols));
   const Vector given = Logarithms(start);
   if (given != logarithms && Loss(given, {}) < Loss(logarithms, {})) logarithms = given;
@@ -165,11 +171,14 @@ Hyperparameters Evidence::Maximize(const Hyperparameters& start) {
   options.use_approximate_eigenvalue_bfgs_scaling = true;
   ceres::GradientProblemSolver::Summary summary;
   // On failure Ceres leaves the parameters as they were.
-  ceres::Solve(options, ceres::GradientProblem(new CeresLoss(*this, logarithms.size())),
+  ceres::Solve(options, ceres::GradientProblem(new CeresLoss(*this, logarithms.size(), poll)),
                logarithms.data(), &summary);
 
+  Loss(logarithms, {});
+  Vector noise = sizes_;
+  for (size_t j = 0, used = 0; j < noise.size(); ++j) noise[j] *= noise[j] > 0 ? noise_[used++] : 0;
   for (double& value : logarithms) value = std::exp(value);
-  return {logarithms[0], logarithms[1], {logarithms.begin() + kScales, logarithms.end()}};
+  return {logarithms[0], logarithms[1], {logarithms.begin() + kScales, logarithms.end()}, noise};
 }
 
 }  // namespace knr

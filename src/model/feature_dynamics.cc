@@ -3,7 +3,6 @@
 #include <ceres/jet.h>
 
 #include "knr/core/internal/require.h"
-#include "knr/core/linalg.h"
 
 namespace knr {
 namespace {
@@ -31,31 +30,22 @@ constexpr double kTiny = 1e-30;
 FeatureDynamics::FeatureDynamics(FeaturePtr features, DynamicsPtr nominal, Space observations,
                                  int probes)
     : Dynamics(observations.size(), ControlsOf(features, observations.size(), probes)),
-      features_(std::move(features)),
+      product_(std::move(features), states() + probes),
       nominal_(std::move(nominal)),
-      observations_(std::move(observations)),
-      radius_(states()),
-      weights_(states() + probes, features_->size()),
-      folding_(features_->size(), states() + probes),
-      folded_(weights_.values().size()) {
-  observations_.Validate("observations");
+      radius_(states()) {
+  observations.Validate("observations");
+  envelope_.states = std::move(observations);
   if (nominal_) {
-    Require(nominal_->states() == states() && nominal_->controls() == real_controls(),
+    Require(nominal_->states() == states() && nominal_->controls() <= real_controls(),
             "the nominal model has {} states and {} controls, not {} and {}", nominal_->states(),
             nominal_->controls(), states(), real_controls());
   }
 }
 
-void FeatureDynamics::SetWeights(ConstMatrixRef weights) {
-  Require(weights.rows == weights_.rows() && weights.cols == weights_.cols(),
-          "weights is {} by {}, not {} by {}", weights.rows, weights.cols, weights_.rows(),
-          weights_.cols());
-  Copy(weights, weights_);
-  for (int i = 0; i < weights.rows; ++i) {
-    for (int f = 0; f < weights.cols; ++f) folding_(f, i) = weights(i, f);
-  }
-  features_->FoldWeights(folding_);
-  std::copy(folding_.values().begin(), folding_.values().end(), folded_.begin());
+void FeatureDynamics::SetEnvelope(Envelope envelope) {
+  Require(envelope.states.size() == states(), "the envelope has {} states, not {}",
+          envelope.states.size(), states());
+  envelope_ = std::move(envelope);
 }
 
 void FeatureDynamics::SetRadius(Vector radius) {
@@ -65,7 +55,7 @@ void FeatureDynamics::SetRadius(Vector radius) {
 
 template <typename T>
 void FeatureDynamics::Combine(T* outputs, const T* eta, T* next) const {
-  if (const int probes = weights_.rows() - states(); probes > 0) {
+  if (const int probes = product_.outputs() - states(); probes > 0) {
     const T reach = sqrt((SquaredNorm(outputs + states(), probes) + kTiny) /
                          Max(SquaredNorm(eta, states()), 1.0));
     for (int i = 0; i < states(); ++i) outputs[i] += radius_[i] * reach * eta[i];
@@ -83,39 +73,35 @@ void FeatureDynamics::Combine(T* outputs, const T* eta, T* next) const {
     next[b] *= inverse;
   }
   for (int i = 0; i < states(); ++i) {
-    if (std::isfinite(observations_.lower[i]) || std::isfinite(observations_.upper[i])) {
-      next[i] = observations_.Confine(i, next[i]);
+    if (std::isfinite(envelope_.states.lower[i]) || std::isfinite(envelope_.states.upper[i])) {
+      next[i] = envelope_.states.Confine(i, next[i]);
     }
   }
 }
 
 void FeatureDynamics::Parts(ConstVectorRef z, VectorRef base, VectorRef outputs,
                             Scratch& scratch) const {
-  Scratch::Frame frame(scratch);
-  const MatrixRef phi = frame.TakeMatrix(1, features_->size());
-  features_->Evaluate(AsRow(z), phi, scratch);
-  Fill(outputs, 0);
-  AddProductTransposed(1, weights_, phi, {outputs.data(), weights_.rows(), 1});
-  if (nominal_) return nominal_->Step(z.first(states()), z.subspan(states()), base, scratch);
+  product_.Evaluate(z, outputs, scratch);
+  if (nominal_)
+    return nominal_->Step(z.first(states()), z.subspan(states(), nominal_->controls()), base,
+                          scratch);
   Copy(z.first(states()), base);
 }
 
 void FeatureDynamics::Step(ConstVectorRef x, ConstVectorRef u, VectorRef next,
                            Scratch& scratch) const {
   Scratch::Frame frame(scratch);
-  const VectorRef outputs = frame.Take<double>(weights_.rows());
+  const VectorRef outputs = frame.Take<double>(product_.outputs());
   Parts(Join(x, u.first(real_controls()), frame), next, outputs, scratch);
   Combine(outputs.data(), u.data() + real_controls(), next.data());
 }
 
 void FeatureDynamics::StepBatch(ConstBatch x, ConstBatch u, Batch next, Scratch& scratch) const {
   Scratch::Frame frame(scratch);
-  const Batch z = frame.TakeBatch(features_->inputs(), x.samples);
-  const Batch outputs = frame.TakeBatch(weights_.rows(), x.samples);
+  const Batch z = frame.TakeBatch(features()->inputs(), x.samples);
   Copy(x, states(), z);
   Copy(u, real_controls(), z.Skip(states()));
-  Fill(outputs, weights_.rows(), 0);
-  features_->Accumulate(z, folded_.data(), weights_.rows(), outputs, scratch);
+  const Batch outputs = product_.EvaluateBatch(z, frame, scratch);
   if (nominal_) {
     nominal_->StepBatch(x, u, next, scratch);
   } else {
@@ -129,7 +115,7 @@ void FeatureDynamics::StepBatch(ConstBatch x, ConstBatch u, Batch next, Scratch&
 // Finds the slopes of (f₀, Wφ, η) by (x, u, η), and carries them through Combine on Jets.
 void FeatureDynamics::Linearize(ConstVectorRef x, ConstVectorRef u, MatrixRef jacobian,
                                 Scratch& scratch) const {
-  const int n = states(), outputs = weights_.rows(), inputs = features_->inputs();
+  const int n = states(), outputs = product_.outputs(), inputs = features()->inputs();
   const int etas = controls() - real_controls(), parts = n + outputs + etas;
   Scratch::Frame frame(scratch);
   const VectorRef z = Join(x, u.first(real_controls()), frame);
@@ -138,12 +124,13 @@ void FeatureDynamics::Linearize(ConstVectorRef x, ConstVectorRef u, MatrixRef ja
   Copy(u.subspan(real_controls()), values.last(etas));
 
   const MatrixRef slopes = frame.TakeMatrix(parts, jacobian.cols);
-  const MatrixRef feature_slopes = frame.TakeMatrix(inputs, features_->size());
   Fill(slopes, 0);
   for (int i = 0; i < n; ++i) slopes(i, i) = 1;
-  if (nominal_) nominal_->Linearize(x, z.subspan(n), slopes.Rows(0, n).Cols(0, inputs), scratch);
-  features_->Differentiate(z, feature_slopes, scratch);
-  AddProductTransposed(1, weights_, feature_slopes, slopes.Rows(n, outputs).Cols(0, inputs));
+  if (nominal_) {
+    const int m = nominal_->controls();
+    nominal_->Linearize(x, u.first(m), slopes.Rows(0, n).Cols(0, n + m), scratch);
+  }
+  product_.AddJacobian(z, slopes.Rows(n, outputs).Cols(0, inputs), scratch);
   for (int i = 0; i < etas; ++i) slopes(n + outputs + i, inputs + i) = 1;
 
   constexpr int kWidth = 8;
@@ -160,11 +147,11 @@ void FeatureDynamics::Linearize(ConstVectorRef x, ConstVectorRef u, MatrixRef ja
 }
 
 Batching FeatureDynamics::batching() const {
-  return Stricter(features_->batching(), nominal_ ? nominal_->batching() : Batching::kTiles);
+  return Stricter(features()->batching(), nominal_ ? nominal_->batching() : Batching::kTiles);
 }
 
 bool FeatureDynamics::differentiable() const {
-  return features_->differentiable() && (!nominal_ || nominal_->differentiable());
+  return features()->differentiable() && (!nominal_ || nominal_->differentiable());
 }
 
 }  // namespace knr

@@ -8,25 +8,6 @@
 namespace knr {
 namespace {
 
-// Features are evaluated for this many rows at a time, so that memory does not grow with them.
-constexpr int kBlockRows = 2048;
-
-template <typename Visit>
-void EachBlock(const FeatureMap& features, ConstMatrixRef z, const Visit& visit) {
-  for (int first = 0; first < z.rows; first += kBlockRows) {
-    visit(first, features(Matrix(z.Rows(first, std::min(kBlockRows, z.rows - first)))));
-  }
-}
-
-void AddWeighted(const FeatureMap& features, const TrainingRows& rows, Posterior& posterior) {
-  EachBlock(features, rows.z, [&](int first, Matrix phi) {
-    Matrix targets(rows.targets.Rows(first, phi.rows()));
-    ScaleRows(rows.weights.Rows(first, phi.rows()), phi);
-    ScaleRows(rows.weights.Rows(first, phi.rows()), targets);
-    posterior.AddRows(phi, targets);
-  });
-}
-
 void RequireRows(std::string_view name, ConstMatrixRef m, int rows, int cols) {
   Require(m.rows == rows && m.cols == cols, "{} is {} by {}, not {} by {}", name, m.rows, m.cols,
           rows, cols);
@@ -38,29 +19,19 @@ void RequireRows(std::string_view name, ConstMatrixRef m, int rows, int cols) {
   }
 }
 
-Space JoinSpaces(const Space& a, const Space& b) {
-  Space joined{a.lower, a.upper, a.angles};
-  joined.lower.insert(joined.lower.end(), b.lower.begin(), b.lower.end());
-  joined.upper.insert(joined.upper.end(), b.upper.begin(), b.upper.end());
-  for (const int j : b.angles) joined.angles.push_back(a.size() + j);
-  return joined;
-}
-
 // The prior as it applies: naming a built-in map sets aside the given one and what came with it.
 Prior Checked(Prior prior, const ModelOptions& options, const Space& observations,
-              const Space& controls) {
-  observations.Validate("observations");
-  controls.Validate("controls");
+              const Space& controls, const History& history) {
   const std::vector<std::string> maps = ModelOptions::Maps();
   if (std::find(maps.begin(), maps.end(), options.map) == maps.end()) {
     FailUnknown("model.map", options.map, maps);
   }
   if (options.map != "default") prior = {.nominal = prior.nominal};
-  const int states = observations.size(), inputs = states + controls.size();
+  const int states = observations.size(), inputs = states + controls.size() + history.size();
   if (prior.features) {
     Require(prior.features->inputs() == inputs,
-            "the features have {} inputs, but there are {} states and {} controls",
-            prior.features->inputs(), states, controls.size());
+            "the features have {} inputs, but there are {} states, {} controls and {} of memory",
+            prior.features->inputs(), states, controls.size(), history.size());
   }
   if (prior.nominal) {
     Require(prior.nominal->states() == states && prior.nominal->controls() == controls.size(),
@@ -82,15 +53,11 @@ Model::Model(Space observations, Space controls, Prior prior, const ModelOptions
     : observations_(std::move(observations)),
       controls_(std::move(controls)),
       options_(Validated("model", options)),
-      prior_(Checked(std::move(prior), options_, observations_, controls_)),
-      basis_(prior_.noise > 0 ? std::nullopt
-                              : std::make_optional<Basis>(JoinSpaces(observations_, controls_),
-                                                          prior_.features, options_, seed)),
-      posterior_(features()->size(), basis_ ? 1 : Square(prior_.noise / prior_.weight_deviation),
-                 Vector(states(), basis_ ? 1 : prior_.noise)),
-      data_(0, 3 * states() + controls_.size() + 1),
-      envelope_(states()),
-      fitted_residuals_(states()) {}
+      history_(observations_, controls_, options_.history),
+      prior_(Checked(std::move(prior), options_, observations_, controls_, history_)),
+      regression_(JoinSpaces(JoinSpaces(observations_, controls_), history_.space()), states(),
+                  prior_, options_, seed),
+      envelope_(observations_) {}
 
 double Model::weight_bound() const {
   return options_.weight_bound > 0 ? options_.weight_bound : prior_.weight_bound;
@@ -98,7 +65,7 @@ double Model::weight_bound() const {
 
 Matrix Model::Inputs(ConstMatrixRef x, ConstMatrixRef u) const {
   RequireRows("x", x, x.rows, states());
-  RequireRows("u", u, x.rows, controls_.size());
+  RequireRows("u", u, x.rows, controls_.size() + history_.size());
   Matrix z(x.rows, x.cols + u.cols);
   Copy(x, z.Cols(0, x.cols));
   Copy(u, z.Cols(x.cols, u.cols));
@@ -107,10 +74,8 @@ Matrix Model::Inputs(ConstMatrixRef x, ConstMatrixRef u) const {
 
 Matrix Model::Nominal(ConstMatrixRef z) const {
   Matrix base(z.Cols(0, states()));
-  Scratch scratch;
-  for (int i = 0; prior_.nominal && i < z.rows; ++i) {
-    prior_.nominal->Step(z[i].first(states()), z[i].subspan(states()), base[i], scratch);
-  }
+  if (!prior_.nominal) return base;
+  prior_.nominal->StepRows(z.Cols(0, states()), z.Cols(states(), controls_.size()), base);
   RequireRows("the nominal model's next state", base, z.rows, states());
   return base;
 }
@@ -120,6 +85,12 @@ void Model::Add(ConstVectorRef x, ConstVectorRef u, ConstVectorRef next) {
 }
 
 void Model::AddRows(ConstMatrixRef x, ConstMatrixRef u, ConstMatrixRef next) {
+  Take(x, u, next, false);
+}
+
+void Model::Fit(ConstMatrixRef x, ConstMatrixRef u, ConstMatrixRef next) { Take(x, u, next, true); }
+
+void Model::Take(ConstMatrixRef x, ConstMatrixRef u, ConstMatrixRef next, bool refit) {
   const Matrix z = Inputs(x, u);
   RequireRows("next", next, x.rows, states());
   Matrix targets = Nominal(z);
@@ -128,25 +99,10 @@ void Model::AddRows(ConstMatrixRef x, ConstMatrixRef u, ConstMatrixRef next) {
     for (const int j : observations_.angles) targets(i, j) = WrapAngle(targets(i, j));
   }
   Vector weights(z.rows(), 1);
-  if (fitted_rows_ > 0) Uncensor(z, next, targets, weights);
-  // The user's features may still fail, in any block.
-  std::optional<Posterior> updated;
-  if (z.rows() > kBlockRows) updated = posterior_;
-  AddWeighted(*features(), {z, targets, AsColumn(weights)}, updated ? *updated : posterior_);
-  if (updated) posterior_ = std::move(*updated);
-  if (!basis_) return;
-
-  const int first = data_.rows();
-  Vector row;
-  for (int i = 0; i < z.rows(); ++i) {
-    row.assign(z[i].begin(), z[i].end());
-    row.insert(row.end(), targets[i].begin(), targets[i].end());
-    row.push_back(weights[i]);
-    row.insert(row.end(), next[i].begin(), next[i].end());
-    data_.AppendRow(row);
-  }
-  Track(data_.Rows(first, z.rows()));
-  straying_ += basis_->Straying(z);
+  if (regression_.fitted()) Uncensor(z, next, targets, weights);
+  const TrainingRows rows{z, targets, AsColumn(weights)};
+  refit ? regression_.Refit(FitEffort::kEvidence, rows) : regression_.Add(rows);
+  for (int i = 0; i < z.rows(); ++i) envelope_.Add(x[i], next[i], targets[i]);
 }
 
 // A state that ends on its bound was cut short there, as it is in rollouts. So a prediction past
@@ -154,123 +110,41 @@ void Model::AddRows(ConstMatrixRef x, ConstMatrixRef u, ConstMatrixRef next) {
 // smooth features could fit only by spoiling the rest, so the row counts as that much noisier.
 void Model::Uncensor(ConstMatrixRef z, ConstMatrixRef next, MatrixRef targets,
                      VectorRef weights) const {
-  constexpr double kMostKink =
-      0.03;  // of the target; more would keep the model from learning there
+  // Of the range of the target. More would keep the model from learning there.
+  constexpr double kMostKink = 0.03;
+  const Space& bounds = envelope_.reachable();
   Matrix mean, phi(1, features()->size());
   Scratch scratch;
   for (int i = 0; i < z.rows; ++i) {
     for (int j = 0; j < states(); ++j) {
-      const bool low = next(i, j) == observations_.lower[j],
-                 high = next(i, j) == observations_.upper[j];
+      const bool low = next(i, j) == bounds.lower[j], high = next(i, j) == bounds.upper[j];
       if (low == high || observations_.IsAngle(j)) continue;
-      if (mean.rows() == 0) mean = posterior_.Mean();
+      if (mean.rows() == 0) mean = posterior().Mean();
       features()->Evaluate(z.Rows(i, 1), phi, scratch);
       const double predicted = Dot(mean[j], phi[0]);
       const double cut = (high ? 1 : -1) * (predicted - targets(i, j));
       if (!(cut > 0)) continue;
       targets(i, j) = predicted;
-      const double noise = posterior_.noise()[j],
+      const double noise = posterior().noise()[j],
                    kink = std::min(cut, kMostKink * envelope_.Width(j));
       weights[i] = std::min(weights[i], noise / std::hypot(noise, kink));
     }
   }
 }
 
-TrainingRows Model::Training() const {
-  const int inputs = features()->inputs();
-  return {data_.Cols(0, inputs), data_.Cols(inputs, states()), data_.Cols(inputs + states(), 1)};
-}
-
-void Model::Track(ConstMatrixRef data) {
-  const int inputs = features()->inputs();
-  for (int i = 0; i < data.rows; ++i) {
-    envelope_.Add(data[i].last(states()), data[i].subspan(inputs, states()));
-  }
-  Cover(data.Cols(0, inputs));
-}
-
-void Model::Cover(ConstMatrixRef z) {
-  if (!basis_ || !basis_->has_kernel()) return;
-  const Matrix points = basis_->KernelInputs(z);
-  for (int i = 0; i < points.rows(); ++i) coverage_.Add(points[i]);
-}
-
-void Model::Refit(FitEffort effort) {
-  if (!basis_ || data_.rows() == 0) return;
-  const int rows = data_.rows();
-  const TrainingRows training = Training();
-  Basis basis = *basis_;
-  basis.Fit(training, effort);
-  Posterior posterior(basis.features()->size(), 1, posterior_.noise());
-  AddWeighted(*basis.features(), training, posterior);
-
-  // Of the size of the target. Rollouts in single precision can tell no less.
-  constexpr double kLeastNoise = 2e-5;
-  Vector noise(states());
-  for (int j = 0; j < states(); ++j) {
-    double squares = 0;
-    for (int i = 0; i < rows; ++i) squares += Square(kLeastNoise * training.targets(i, j));
-    // A state that has never changed is known as well as its digits allow.
-    const double rounding = std::max(1e-15 * envelope_.magnitudes()[j], 1e-30);
-    noise[j] = std::max(std::sqrt((posterior.residuals()[j] + squares) / rows), rounding);
-  }
-  posterior.set_noise(noise);
-
-  basis_ = std::move(basis);
-  posterior_ = std::move(posterior);
-  coverage_ = {};
-  Cover(training.z);
-  fitted_rows_ = rows;
-  straying_ = 0;
-  fitted_residuals_ = posterior_.residuals();
-  if (effort == FitEffort::kEvidence) evidence_rows_ = rows;
-}
-
-bool Model::Outgrown() const {
-  // A system that diverges would outgrow them at every step.
-  const int added = data_.rows() - fitted_rows_;
-  return added >= std::max(3, fitted_rows_ / 50) && straying_ > 10.0 * data_.rows();
-}
-
-bool Model::RefitDue(FitEffort effort) const {
-  constexpr double kGrowth = 1, kGrowthIfSurprised = 0.2;
-  constexpr double kSurprise = 4;  // times the squared errors that the model expected
-  if (effort == FitEffort::kEvidence && evidence_rows_ < fitted_rows_) return true;
-  if (Outgrown()) return true;
-  const int added = data_.rows() - fitted_rows_;
-  if (added == 0 || added < kGrowthIfSurprised * fitted_rows_) return false;
-  for (int j = 0; j < states(); ++j) {
-    const double errors = posterior_.residuals()[j] - fitted_residuals_[j];
-    if (errors > kSurprise * added * Square(posterior_.noise()[j])) return true;
-  }
-  return added >= kGrowth * fitted_rows_;
-}
-
 Prediction Model::Predict(ConstMatrixRef x, ConstMatrixRef u) const {
-  const Matrix z = Inputs(x, u), weights = posterior_.Mean();
-  Prediction prediction{Nominal(z), Matrix(z.rows(), states())};
-  const bool has_kernel = basis_ && basis_->has_kernel();
-  const Matrix points = has_kernel ? basis_->KernelInputs(z) : Matrix();
-  const double kernel_variance = has_kernel ? Square(basis_->hyperparameters().kernel_scale) : 0;
-  Scratch scratch;
-  EachBlock(*features(), z, [&](int first, const Matrix& phi) {
-    AddProductTransposed(1, phi, weights, prediction.mean.Rows(first, phi.rows()));
-    const Vector leverages = posterior_.Leverages(phi);
-    for (int i = first; i < first + phi.rows(); ++i) {
-      double variance =
-          leverages[i - first] + features()->MissedVariance(z[i], scratch) / posterior_.ridge();
-      if (has_kernel) {
-        // From a lengthscale beyond the data, the variance returns to the kernel's prior.
-        const double beyond = std::max(0.0, coverage_.Distance(points[i]) - 1);
-        variance = std::max(variance, kernel_variance * Square(std::expm1(-Square(beyond))));
-      }
-      for (int j = 0; j < states(); ++j) {
-        prediction.deviation(i, j) = posterior_.noise()[j] * std::sqrt(1 + variance);
-        prediction.mean(i, j) = observations_.Confine(j, prediction.mean(i, j));
-      }
+  const Matrix z = Inputs(x, u), base = Nominal(z);
+  Prediction prediction = regression_.Predict(z);
+  for (int i = 0; i < z.rows(); ++i) {
+    for (int j = 0; j < states(); ++j) {
+      prediction.mean(i, j) = envelope_.reachable().Confine(j, base(i, j) + prediction.mean(i, j));
     }
-  });
+  }
   return prediction;
+}
+
+Envelope Model::envelope() const {
+  return fixed() ? Envelope{envelope_.reachable()} : envelope_.Get();
 }
 
 std::shared_ptr<FeatureDynamics> Model::MakeDynamics(int probes) const {
@@ -282,7 +156,7 @@ std::shared_ptr<FeatureDynamics> Model::MakeDynamics(int probes) const {
 
 std::shared_ptr<FeatureDynamics> Model::MeanDynamics() const {
   auto dynamics = MakeDynamics();
-  dynamics->SetWeights(posterior_.Mean());
+  dynamics->SetWeights(posterior().Mean());
   return dynamics;
 }
 

@@ -14,15 +14,8 @@ Record Model::Save() const {
   record.Set("prior.weight_bound", prior_.weight_bound);
   if (prior_.features) record.Set("prior.features", prior_.features->Save());
   if (prior_.nominal) record.Set("prior.nominal", true);
-  record.Set("posterior", posterior_.Save());
-  if (basis_) {
-    record.Set("basis", basis_->Save());
-    record.Set("data", data_);
-    record.Set("fitted_rows", fitted_rows_);
-    record.Set("evidence_rows", evidence_rows_);
-    record.Set("straying", straying_);
-    record.Set("fitted_residuals", fitted_residuals_);
-  }
+  record.Set("regression", regression_.Save());
+  record.Set("envelope", envelope_.Save());
   return record;
 }
 
@@ -42,19 +35,8 @@ Model Model::Load(const Record& record, const Prior& custom) {
   }
 
   Model model(record.GetSpace("observations"), record.GetSpace("controls"), prior, options);
-  model.posterior_ = Posterior::Load(record.GetChild("posterior"));
-  if (model.basis_) {
-    model.basis_->Restore(record.GetChild("basis"));
-    model.data_ = record.GetMatrix("data", -1, model.data_.cols());
-    model.fitted_rows_ = record.GetInt("fitted_rows");
-    model.evidence_rows_ = record.GetInt("evidence_rows");
-    model.fitted_residuals_ = record.GetVector("fitted_residuals", model.states());
-    model.straying_ = record.GetNumber("straying");
-    model.Track(model.data_);
-  }
-  Require(model.posterior_.features() == model.features()->size() &&
-              model.posterior_.outputs() == model.states(),
-          "the saved posterior does not fit the saved features");
+  model.regression_.Restore(record.GetChild("regression"));
+  model.envelope_.Restore(record.GetChild("envelope"));
   return model;
 }
 

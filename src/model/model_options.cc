@@ -13,7 +13,11 @@ void ModelOptions::List(Fields& fields) {
              "The kernel of fourier and nystrom.");
   fields.Add("features", features, 1, kMaxFeatures / 2,
              "How many Fourier features, or at most how many Nyström landmarks.");
-  fields.Add("degree", degree, 1, 16, "The degree of polynomial.");
+  fields.Add("degree", degree, 0, 16,
+             "The degree of the polynomial block. 0 means 3 for the map polynomial, and else 1.");
+  fields.Add("history", history, 0, 64,
+             "How many earlier observations and controls are inputs too, for lagging actuators and "
+             "sensors that see only positions.");
   fields.Add("evidence_rows", evidence_rows, 16, 100'000,
              "At most this many transitions are used to fit lengthscales and prior scales.");
   fields.Add("delta", delta, 1e-300, 0.999, "The probability that the confidence ball fails.");

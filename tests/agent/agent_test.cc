@@ -90,7 +90,7 @@ TEST(Agent, ExplorersSolveTheMazeAndTheMeanAgentDoesNot) {
   const Task task = Maze();
   const auto best_return = [&](const AgentOptions& options) {
     Agent agent(task.problem, options);
-    double best = -INFINITY;
+    double best = -kInfinity;
     for (const EpisodeResult& result :
          RunEpisodes(task, agent, {.episodes = 15, .oracle = false})) {
       best = std::max(best, result.total_reward);
@@ -170,9 +170,9 @@ TEST(Agent, DdpRefusesOneHotFeatures) {
 TEST(Agent, GoesOnAfterRestoringAsIfNeverSaved) {
   for (const Task& task : {HangingPendulum(30), RandomKnr({}, 1)}) {
     for (const Update update : {Update::kStep, Update::kEpisode}) {
-      Agent agent(task.problem, {.update = update}), restored(task.problem, {.update = update});
+      Agent agent(task.problem, {.update = update});
       Drive(task, agent, 1);
-      restored.Restore(agent.Save());
+      Agent restored = Agent::Load(agent.Save(), task.problem);
       EXPECT_EQ(Drive(task, restored, 2).controls, Drive(task, agent, 2).controls);
     }
   }

@@ -62,7 +62,8 @@ def test_a_wrong_file_names_its_cause(text, words):
 
 
 def test_later_options_win():
-    text = '\ufefftask = "maze"\r\nepisodes = 3\r\nseed = 5\r\n[planner]\r\nsamples = 8\r\niterations = 1'
+    text = '\ufefftask = "maze"\r\nepisodes = 3\r\nseed = 5\r\n'
+    text += "[planner]\r\nsamples = 8\r\niterations = 1"
     arguments = ["--set", "planner.samples = 9", "--set", "model.delta=.5", "--seed", 6]
     call("run", "--config", write("given.toml", text), *arguments, "--out", "a")
     config = tomllib.loads(Path("a/config.toml").read_text())

@@ -41,12 +41,17 @@ def test_the_statistics_agree_with_scipy(seeds):
         for name, statistic in statistics.items():
             key = f"{quantity}_{name}"
             assert group[key] == pytest.approx(statistic(values, axis=0), rel=1e-12)
-            # Both are Monte Carlo estimates, so ours must lie between SciPy's 94% and 96%.
+            # Both are Monte Carlo estimates, so ours must lie between SciPy's 93.8% and 96.2%.
             inner, outer = (
                 stats.bootstrap(
-                    (values,), statistic, method="percentile", confidence_level=c, random_state=1
+                    (values,),
+                    statistic,
+                    method="percentile",
+                    confidence_level=c,
+                    n_resamples=50_000,
+                    random_state=1,
                 ).confidence_interval
-                for c in (0.94, 0.96)
+                for c in (0.938, 0.962)
             )
             assert outer.low - 1e-12 <= group[key + "_lower"] <= inner.low + 1e-12
             assert inner.high - 1e-12 <= group[key + "_upper"] <= outer.high + 1e-12

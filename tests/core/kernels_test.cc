@@ -40,15 +40,15 @@ TEST(Tile, FunctionsAgreeWithTheStandardLibrary) {
 
 TEST(Tile, WhatHasDivergedStaysSo) {
   OnEachInstructionSet([] {
-    const Tile lost(NAN), huge(INFINITY);
+    const Tile lost(NAN), huge(kInfinity);
     for (const Tile& result :
          {sin(lost), cos(huge), exp(lost), log(lost), log(Tile(-1)), tanh(lost), floor(lost),
           atan2(lost, Tile(1)), atan2(Tile(1), lost), Clamp(lost, 0, 1), Min(lost, 1.0)}) {
       EXPECT_TRUE(std::isnan(result[5]));
     }
-    EXPECT_EQ(exp(Tile(1e6))[0], INFINITY);
+    EXPECT_EQ(exp(Tile(1e6))[0], kInfinity);
     EXPECT_EQ(exp(-huge)[0], 0);
-    EXPECT_EQ(log(Tile(0))[0], -INFINITY);
+    EXPECT_EQ(log(Tile(0))[0], -kInfinity);
     EXPECT_EQ(atan2(Tile(0), Tile(0))[0], 0);
     EXPECT_LE(std::abs(sin(Tile(1e20))[0]), 1);
   });

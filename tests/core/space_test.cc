@@ -7,8 +7,8 @@ namespace knr {
 namespace {
 
 TEST(Space, SamplesAndRestLieInside) {
-  const Space space{.lower = {2, -INFINITY, 5, 1, -1},
-                    .upper = {3, INFINITY, INFINITY, 1, 1},
+  const Space space{.lower = {2, -kInfinity, 5, 1, -1},
+                    .upper = {3, kInfinity, kInfinity, 1, 1},
                     .levels = {{4, {-1, 0.5}}}};
   EXPECT_EQ(space.Rest(), (Vector{2.5, 0, 5, 1, 0.5}));
   Random random(1);

@@ -39,11 +39,9 @@ def test_classic_tasks():
         regrets = get("oracle_returns", "pendulum") - pendulum
         cartpole, car = get("returns", "cartpole"), get("returns", "mountain-car")
         swings = first_successes(get("successes", "cartpole-swingup"))
-        print(
-            f"\n{agent}: pendulum {pendulum[:, 2:6].mean():.0f}, worst {pendulum[:, 2:6].min():.0f},"
-            f" regret in episode 2 {np.median(regrets[:, 1]):.1f} (mean {regrets[:, 1].mean():.1f});"
-            f" cartpole's worst from episode 3 {cartpole[:, 2:].min():.2f}; first swing-ups {swings}"
-        )
+        print(f"\n{agent}: pendulum", pendulum[:, 2:6].mean(), "worst", pendulum[:, 2:6].min())
+        print("regret in episode 2:", regrets[:, 1].round(), "in 1:", regrets[:, 0].round())
+        print("cartpole from episode 3:", cartpole[:, 2:].min(), "first swing-ups:", swings)
         assert pendulum[:, 2:6].mean() >= -200 and pendulum[:, 2:6].min() >= -500
         assert np.median(cartpole[:, 5:10].mean(axis=1)) >= 199.5
         assert np.median(car[:, 5:10].mean(axis=1)) >= 45

@@ -1,5 +1,6 @@
-"""A project outside the checkout gets knr::knr in each of the three ways."""
+"""Projects outside the checkout get the library and the Python package in each way."""
 
+import os
 import shutil
 from pathlib import Path
 
@@ -31,3 +32,19 @@ def test_a_program_built_for_its_own_cpu_runs(way):
     call("-B", "build", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}", program="cmake")
     call("--build", "build", "--target", "user", program="cmake")
     call(program="build/user")
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_the_python_package_and_its_command_run(source):
+    def in_conda(*words):
+        call("run", "-p", os.environ["KNR_CONDA"], *words, program="micromamba")
+
+    flags = ["--no-build-isolation", "--no-deps"]
+    package = f"git+{ROOT.as_uri()}"
+    if source == "wheel":
+        in_conda("pip", "wheel", *flags, "-Cbuild-dir=build/wheel", ROOT)
+        (package,) = Path().glob("*.whl")
+    in_conda("pip", "install", *flags, "--target", "site", package)
+    program = "import knr; assert '/site/' in knr.__file__; knr.learn(knr.make('pendulum'), 1)"
+    in_conda("env", "PYTHONPATH=site", "python", "-c", program)
+    in_conda("env", "PYTHONPATH=site", "site/bin/knr", "run", "pendulum", "--episodes", 1)

@@ -10,7 +10,7 @@ namespace {
 
 Record Sample() {
   Record child, record;
-  child.Set("matrix", Matrix{{1.0 / 3, -0.0}, {INFINITY, 1e-320}});
+  child.Set("matrix", Matrix{{1.0 / 3, -0.0}, {kInfinity, 1e-320}});
   record.Set("child", child);
   record.Set("count", -7);
   record.Set("number", 2.0);
@@ -25,7 +25,7 @@ TEST(Record, ComesBackExactly) {
   Sample().Save(file.path, "sample");
   const Record loaded = Record::Load(file.path, "sample");
   EXPECT_EQ(loaded.GetChild("child").GetMatrix("matrix"),
-            (Matrix{{1.0 / 3, 0}, {INFINITY, 1e-320}}));
+            (Matrix{{1.0 / 3, 0}, {kInfinity, 1e-320}}));
   EXPECT_EQ(loaded.GetInt("count"), -7);
   EXPECT_EQ(loaded.GetNumber("number"), 2);
   EXPECT_EQ(loaded.GetText("text"), "θ");

@@ -93,7 +93,7 @@ TEST(Posterior, RefusesBadRowsAndStaysAsItWas) {
   const Matrix before = posterior.Mean();
   EXPECT_REFUSED(posterior.AddRows(Matrix{{1, 1}, {1, NAN}}, Matrix(2, 1)),
                  "features[1] is nan in row 1");
-  EXPECT_REFUSED(posterior.Add(Vector{1, 1}, Vector{INFINITY}), "target[0] is inf");
+  EXPECT_REFUSED(posterior.Add(Vector{1, 1}, Vector{kInfinity}), "target[0] is inf");
   EXPECT_REFUSED(posterior.Add(Vector{1}, Vector{1}), "features has 1 entries");
   EXPECT_EQ(posterior.Mean(), before);
   EXPECT_EQ(posterior.count(), 1);

@@ -74,7 +74,7 @@ TEST(Lqr, RefusesWhatHasNoSolution) {
 Vector BruteForce(const Matrix& h, const Vector& g) {
   const int n = h.rows();
   Vector best;
-  double least = INFINITY;
+  double least = kInfinity;
   for (int pattern = 0; pattern < std::pow(3, n); ++pattern) {
     Matrix held(n, 1), free(n, n);
     for (int i = 0, digits = pattern; i < n; ++i, digits /= 3) {

@@ -43,8 +43,12 @@ TEST_P(PlannerLaws, AControlWithEqualBoundsStaysPut) {
 }
 
 TEST_P(PlannerLaws, BoundsMayBeInfiniteOneSidedOrLopsided) {
-  for (const auto& [lower, upper] : std::vector<std::pair<double, double>>{
-           {-INFINITY, INFINITY}, {1, INFINITY}, {-INFINITY, 4}, {0, 5}, {2, 3}, {-3e38, 3e38}}) {
+  for (const auto& [lower, upper] : std::vector<std::pair<double, double>>{{-kInfinity, kInfinity},
+                                                                           {1, kInfinity},
+                                                                           {-kInfinity, 4},
+                                                                           {0, 5},
+                                                                           {2, 3},
+                                                                           {-3e38, 3e38}}) {
     EXPECT_LT(MaxDifference(Solve({{lower}, {upper}}, NearTarget), Matrix(3, 1, 2.2)), 0.01)
         << lower << " " << upper;
   }
@@ -65,7 +69,7 @@ TEST_P(PlannerLaws, CostsThatAreNotFiniteRankWorstAndOutliersChangeNothing) {
   };
   const Matrix plan = spoilt(1e3);
   EXPECT_LT(MaxDifference(plan, Matrix(3, 1, 2.2)), 0.01);
-  for (const double bad : Vector{NAN, INFINITY, -INFINITY, 1e30})
+  for (const double bad : Vector{NAN, kInfinity, -kInfinity, 1e30})
     EXPECT_EQ(spoilt(bad), plan) << bad;
 }
 

@@ -10,10 +10,13 @@ namespace knr {
 // How a Dynamics, Cost or FeatureMap wants to be called in rollouts.
 enum class Batching {
   kTiles,  // a tile at a time, from any thread
-  kWhole,  // all samples at once, on the thread that called the planner
+  // For a Cost that does not depend on the time: all samples and all steps as one batch, on the
+  // thread that called the planner. For anything else it is kWhole.
+  kRollout,
+  kWhole,  // all samples at once, a step at a time, on the thread that called the planner
 };
 
-inline Batching Stricter(Batching a, Batching b) { return a == Batching::kWhole ? a : b; }
+inline Batching Stricter(Batching a, Batching b) { return std::max(a, b); }
 
 inline int TilesFor(int samples) { return (samples + kTileSize - 1) / kTileSize; }
 

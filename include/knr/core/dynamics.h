@@ -27,6 +27,8 @@ class Dynamics {
   virtual void Step(ConstVectorRef x, ConstVectorRef u, VectorRef next, Scratch& scratch) const = 0;
   // The same in single precision, for rollouts. By default it calls Step for each sample.
   virtual void StepBatch(ConstBatch x, ConstBatch u, Batch next, Scratch& scratch) const;
+  // The same in double precision, one row a sample. By default it calls Step for each.
+  virtual void StepRows(ConstMatrixRef x, ConstMatrixRef u, MatrixRef next) const;
   // Writes ∂x'/∂(x, u), which is states × (states + controls). By default, central differences.
   virtual void Linearize(ConstVectorRef x, ConstVectorRef u, MatrixRef jacobian,
                          Scratch& scratch) const;

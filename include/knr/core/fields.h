@@ -43,10 +43,11 @@ class Fields {
   void Add(std::string_view key, double& value, double min, double max, std::string help);
   // `names` are those of the enumerators 0, 1, ...
   template <typename Enum>
-  void Add(std::string_view key, Enum& value, std::vector<std::string> names, std::string help) {
+  void Add(std::string_view key, Enum& value, const std::vector<std::string>& names,
+           const std::string& help) {
     static_assert(std::is_enum_v<Enum>);
     AddChoice(
-        key, std::move(names), std::move(help), [&value] { return static_cast<size_t>(value); },
+        key, names, help, [&value] { return static_cast<size_t>(value); },
         [&value](size_t index) { value = static_cast<Enum>(index); });
   }
   // Lists another struct's fields as `section.key`.

@@ -91,6 +91,9 @@ class Matrix {
   // The first row sets the width of a matrix that has no columns.
   void AppendRow(ConstVectorRef row);
 
+  // Drops rows, or adds rows of zeros.
+  void Resize(int rows);
+
   bool operator==(const Matrix&) const = default;
 
  private:

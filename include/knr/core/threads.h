@@ -1,11 +1,23 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 
 namespace knr {
 
-// Runs `work` with `threads` threads for all parallel loops inside it; 0 means one a core.
-void WithThreads(int threads, const std::function<void()>& work);
+// A number of threads, for all parallel loops inside the work that it is given; 0 means one a core.
+// The work itself runs on the calling thread.
+class Threads {
+ public:
+  explicit Threads(int count);
+  void Run(const std::function<void()>& work) const;
+
+ private:
+  struct Arena;
+  std::shared_ptr<Arena> arena_;
+};
+
+inline void WithThreads(int count, const std::function<void()>& work) { Threads(count).Run(work); }
 
 // How many threads a ParallelFor started here may use.
 int ThreadCount();

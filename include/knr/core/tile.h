@@ -14,7 +14,10 @@ inline constexpr int kTileSize = 64;
 
 // One number for each of 64 samples, with the arithmetic of a scalar. Operators are plain loops
 // that the caller's compiler vectorises; the functions run on the library's dispatched kernels.
-struct alignas(64) Tile {
+//
+// Scratch puts tiles on cache lines. The type promises less, since GCC 12 can misalign a returned
+// temporary whose alignment is above the stack's.
+struct alignas(16) Tile {
   Tile() = default;
   explicit Tile(double value) {
     for (float& lane : lanes) lane = static_cast<float>(value);
@@ -26,7 +29,7 @@ struct alignas(64) Tile {
 };
 
 // The result of a comparison, for Select: all bits set where it holds.
-struct alignas(64) TileMask {
+struct alignas(16) TileMask {
   std::int32_t operator[](int k) const { return lanes[k]; }
 
   std::int32_t lanes[kTileSize];

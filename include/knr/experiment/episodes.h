@@ -28,6 +28,10 @@ struct EpisodeResult {
 
 using RegretCurve = std::vector<EpisodeResult>;
 
+// Adds the result of the episode that the agent has just ended. `oracle_reward` may be NaN.
+void AppendResult(const Agent& agent, const Episode& episode, double seconds, double oracle_reward,
+                  RegretCurve& curve);
+
 struct RunOptions {
   int episodes = 10;
   std::uint64_t seed = 0;  // of the starts and the system's noise

@@ -45,7 +45,7 @@ struct Outcome {
 };
 
 struct JobRequest {
-  std::string command;  // "run", "plan" or "report"
+  std::string command;  // "run", "plan", "fit", "score" or "report"
   Settings settings;
   std::filesystem::path folder = {};  // empty for a new one under runs/
   // Goes on with what the folder holds. Settings that are not given are the folder's, and one that

@@ -50,8 +50,11 @@ class Registry {
 
   // Each throws on an unknown name, with the nearest known one.
   const TaskEntry& task(const std::string& name) const;
-  const FeatureFactory& features(const std::string& name) const;  // empty for a built-in map
   const PlannerFactory& planner(const std::string& name) const;
+
+  // The problem's prior, with the registered features that options.map names, if it names any. Then
+  // options.map becomes "default", so that a Model takes them.
+  Prior Resolve(const Problem& problem, ModelOptions& options, std::uint64_t seed) const;
 
   const std::map<std::string, TaskEntry>& tasks() const { return tasks_; }
 
@@ -61,6 +64,20 @@ class Registry {
   std::map<std::string, TaskEntry> tasks_;
   std::map<std::string, FeatureFactory> features_;
   std::map<std::string, PlannerFactory> planners_;
+};
+
+// A registered task and its options, `task.steps` among them.
+class TaskChoice {
+ public:
+  TaskChoice(const Registry& registry, const std::string& name)
+      : maker_(registry.task(name).create()) {}
+
+  void List(Fields& fields);
+  Task Make(std::uint64_t seed);
+
+ private:
+  Registry::TaskMaker maker_;
+  int steps_ = 0;
 };
 
 }  // namespace knr

@@ -59,12 +59,13 @@ FeaturePtr ControlAffine(const FeaturePtr& of_state, int controls);
 
 // One input of an inner map, made from one entry v of z: (g(v) − centre)·scale, within ±limit.
 struct InputColumn {
-  enum class Function { kIdentity, kCosine, kSine };
+  enum class Function { kIdentity, kCosine, kSine, kIndicator };
   int source = 0;
   Function function = Function::kIdentity;
   double centre = 0;
   double scale = 1;
   double limit = 1e30;
+  double level = 0;  // kIndicator is 1 at this value, and 0 elsewhere
 };
 
 // map(the columns of z): selects, standardises, and puts angles on the circle.

@@ -18,4 +18,7 @@ inline constexpr std::uintmax_t kMaxLogBytes = std::uintmax_t{2} << 30;
 // file, line, column and text.
 Matrix ReadColumns(const std::filesystem::path& path, const std::vector<std::string>& columns);
 
+// A name without the case, spaces and underscores that may differ between files.
+std::string NormalizedName(std::string_view name);
+
 }  // namespace knr

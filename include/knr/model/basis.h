@@ -7,6 +7,7 @@
 #include "knr/features/maps.h"
 #include "knr/model/evidence.h"
 #include "knr/model/model_options.h"
+#include "knr/model/standardize.h"
 
 namespace knr {
 
@@ -34,17 +35,16 @@ class Basis {
 
   const FeaturePtr& features() const { return features_; }
   const Hyperparameters& hyperparameters() const { return fit_; }
+  const ModelOptions& options() const { return options_; }
   bool has_kernel() const { return frequencies_.rows() > 0; }
   // Inputs as the kernel sees them, in lengthscales.
   Matrix KernelInputs(ConstMatrixRef z) const;
-  // The squares of the standardised inputs, less what the fitted ones would give, summed.
-  double Straying(ConstMatrixRef z) const;
+  double Straying(ConstMatrixRef z) const { return knr::Straying(columns_, z); }
 
   Record Save() const;
   void Restore(const Record& record);
 
  private:
-  Matrix Standardize(ConstMatrixRef z);
   FeaturePtr KernelBlock(const Matrix& points) const;
 
   Space inputs_;

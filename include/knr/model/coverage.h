@@ -20,6 +20,9 @@ class Coverage {
   int last_hit_ = 0;
 };
 
+// Up to `count` indices below `rows`, at equal steps.
+std::vector<int> EvenlySpaced(int rows, int count);
+
 // Indices of up to `count` rows, each the farthest from those before it.
 std::vector<int> FarthestRows(ConstMatrixRef points, int count);
 

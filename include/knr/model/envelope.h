@@ -3,33 +3,44 @@
 #include <array>
 #include <vector>
 
-#include "knr/core/matrix.h"
+#include "knr/core/space.h"
+#include "knr/io/record.h"
 
 namespace knr {
 
 // What the data says about any next state, whatever the weights. Learned rollouts are kept within
 // it, so that a model that diverges offers the planner nothing.
 struct Envelope {
-  Vector least_change;  // bounds on Wφ; empty for none
-  Vector most_change;
-  std::vector<std::array<int, 2>> circles;  // pairs of states that are a cosine and a sine
+  Space states;
+  Vector least_change = {};  // bounds on Wφ; empty for none
+  Vector most_change = {};
+  std::vector<std::array<int, 2>> circles = {};  // pairs of states that are a cosine and a sine
 };
 
-// Finds the envelope of the transitions that it is shown.
+// Sums up the transitions that it is shown, in memory that does not grow.
 class EnvelopeTracker {
  public:
-  explicit EnvelopeTracker(int states);
+  explicit EnvelopeTracker(Space declared);
 
-  void Add(ConstVectorRef next, ConstVectorRef change);
+  // `target` is x' − f₀.
+  void Add(ConstVectorRef x, ConstVectorRef next, ConstVectorRef target);
   Envelope Get() const;
-  // Of the range that the changes of state i have covered.
-  double Width(int i) const { return most_[i] - least_[i]; }
-  // The largest size of each state so far.
-  const Vector& magnitudes() const { return magnitudes_; }
+  // The declared space, less each bound that a state was seen to pass.
+  const Space& reachable() const { return reachable_; }
+  // Of the range that the targets of state i have covered.
+  double Width(int i) const { return sums_(kMost, i) - sums_(kLeast, i); }
+  // The least, over the states, of their deviation over that of their change in a step.
+  double Timescale() const;
+
+  Record Save() const;
+  void Restore(const Record& record);
 
  private:
-  int count_ = 0;
-  Vector least_, most_, magnitudes_;
+  enum Row { kLeast, kMost, kMean, kSquares, kSquaredChanges, kRows };
+
+  Space reachable_;
+  double count_ = 0;
+  Matrix sums_;
   std::vector<std::array<int, 2>> candidates_;
 };
 

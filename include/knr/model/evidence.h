@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "knr/core/matrix.h"
 
 namespace knr {
@@ -10,6 +12,7 @@ struct Hyperparameters {
   double fixed_scale = 1;
   double kernel_scale = 1;
   Vector lengthscales;
+  Vector noise = {};  // of each output; a result of the search, and not a parameter
 };
 
 // The evidence for hyperparameters, with each output's noise at its best value. It refers to its
@@ -28,8 +31,9 @@ class Evidence {
   // kernel_scale, lengthscales...). Writes the gradient unless that is empty. NaN on failure.
   double Loss(ConstVectorRef logarithms, VectorRef gradient);
 
-  // By L-BFGS, from the better of `start` and Typical.
-  Hyperparameters Maximize(const Hyperparameters& start);
+  // By L-BFGS, from the better of `start` and Typical. `poll` is called at each evaluation.
+  Hyperparameters Maximize(const Hyperparameters& start,
+                           const std::function<void()>& poll = nullptr);
 
   // The least noise that a fit assumes, as a share of the size of the target. Below it, single
   // precision would lose the model's predictions in rollouts.
@@ -42,6 +46,8 @@ class Evidence {
   ConstMatrixRef fixed_, inputs_, frequencies_, weights_;
   int features_;
   int outputs_ = 0;  // those that are not always zero
+  Vector sizes_;     // of every output
+  Vector noise_;     // of those that are not zero, over their size, at the last evaluation
   Matrix turns_;     // the frequencies at the current lengthscales, as inputs × pairs
   Matrix data_;      // [Φ | targets]
   Matrix factor_;    // [R | R⁻ᵀΦᵀ targets], with RᵀR = I + ΦᵀΦ

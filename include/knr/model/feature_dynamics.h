@@ -4,12 +4,13 @@
 
 #include "knr/core/dynamics.h"
 #include "knr/core/space.h"
-#include "knr/features/feature_map.h"
+#include "knr/features/weighted_features.h"
 #include "knr/model/envelope.h"
 
 namespace knr {
 
-// x' = f₀(x, u) + Wφ(x, u), kept inside the space of observations. A null `nominal` is f₀ = x.
+// x' = f₀(x, u) + Wφ(x, u), kept inside the space of observations. A null `nominal` is f₀ = x, and
+// another may take just the leading controls.
 //
 // With `probes` > 0 it is optimistic: it has one more control ηᵢ in [−1, 1] for each state, and
 // adds radiusᵢ·‖φ‖·ηᵢ, with η moved into the unit ball. W then has `probes` more rows, and the
@@ -19,10 +20,10 @@ class FeatureDynamics final : public Dynamics {
   FeatureDynamics(FeaturePtr features, DynamicsPtr nominal, Space observations, int probes = 0);
 
   // W starts as zero. The setters are not safe while a planner runs.
-  void SetWeights(ConstMatrixRef weights);
-  void SetEnvelope(Envelope envelope) { envelope_ = std::move(envelope); }
+  void SetWeights(ConstMatrixRef weights) { product_.SetWeights(weights); }
+  void SetEnvelope(Envelope envelope);
   void SetRadius(Vector radius);
-  const FeaturePtr& features() const { return features_; }
+  const FeaturePtr& features() const { return product_.features(); }
 
   void Step(ConstVectorRef x, ConstVectorRef u, VectorRef next, Scratch& scratch) const override;
   void StepBatch(ConstBatch x, ConstBatch u, Batch next, Scratch& scratch) const override;
@@ -30,24 +31,20 @@ class FeatureDynamics final : public Dynamics {
                  Scratch& scratch) const override;
   Batching batching() const override;
   bool differentiable() const override;
-  std::span<const int> angles() const override { return observations_.angles; }
+  std::span<const int> angles() const override { return envelope_.states.angles; }
 
  private:
-  int real_controls() const { return features_->inputs() - states(); }
+  int real_controls() const { return features()->inputs() - states(); }
   // Writes f₀ and Wφ.
   void Parts(ConstVectorRef z, VectorRef base, VectorRef outputs, Scratch& scratch) const;
   // Turns f₀, in `next`, into the next state.
   template <typename T>
   void Combine(T* outputs, const T* eta, T* next) const;
 
-  FeaturePtr features_;
+  WeightedFeatures product_;
   DynamicsPtr nominal_;
-  Space observations_;
   Envelope envelope_;
   Vector radius_;
-  Matrix weights_;
-  Matrix folding_;             // working memory of SetWeights
-  std::vector<float> folded_;  // what FeatureMap::Accumulate takes
 };
 
 }  // namespace knr

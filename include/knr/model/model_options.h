@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -12,11 +13,16 @@ struct ModelOptions {
   std::string map = "default";
   Kernel kernel = Kernel::kGaussian;
   int features = 256;
-  int degree = 3;
+  int degree = 0;
+  int history = 0;
   int evidence_rows = 800;
   double delta = 0.05;
   double weight_bound = 0;
+  // Called now and then during a fit. It may throw, which leaves the model as it was.
+  std::function<void()> poll = nullptr;
 
+  // The defaults for fitting logs, where accuracy counts for more than the time of a rollout.
+  static ModelOptions ForLogs() { return {.features = 512, .evidence_rows = 2500}; }
   void List(Fields& fields);
   // The values that `map` can take.
   static std::vector<std::string> Maps();

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "knr/core/cost.h"
 #include "knr/core/dynamics.h"
 #include "knr/core/space.h"
@@ -21,10 +23,14 @@ struct Prior {
 struct Problem {
   Space observations;
   Space controls;
-  CostPtr cost;
-  int steps = 0;     // of an episode; 0 if it has no end
-  int horizon = 25;  // suggested for planning
+  CostPtr cost;     // if null, the reward is learned from what Agent::Observe is told
+  int steps = 0;    // of an episode; 0 if it has no end
+  int horizon = 0;  // suggested for planning; with 0 it follows from how fast the states move
   Prior prior = {};
+  // How much each control may change from one step to the next, starting from controls.Rest().
+  Vector max_change = {};
+  // Acts in place of the first, random controls.
+  std::function<Vector(ConstVectorRef observation)> initial_policy = nullptr;
 
   // Throws unless the parts fit together.
   void Validate() const;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <limits>
@@ -32,6 +33,7 @@ enum class PlanStatus {
   kConverged,
   kNoProgress,    // no step lowered the cost, however short
   kNoFiniteCost,  // every rollout cost NaN or ±∞; the last good plan was kept
+  kOutOfTime,
 };
 std::string_view ToString(PlanStatus status);
 
@@ -39,6 +41,14 @@ struct PlanSummary {
   PlanStatus status = PlanStatus::kIterationLimit;
   int iterations = 0;
   double cost = std::numeric_limits<double>::infinity();  // of the best rollout
+};
+
+// A time by which to be done; by default never.
+struct Deadline {
+  using Clock = std::chrono::steady_clock;
+  bool Passed() const { return when != Clock::time_point::max() && Clock::now() >= when; }
+
+  Clock::time_point when = Clock::time_point::max();
 };
 
 // What a planner is asked.
@@ -49,6 +59,7 @@ struct PlanQuery {
   int time = 0;            // of the first step, as the cost sees it
   int shift = 0;           // how many steps the plan has moved since the last query
   std::uint64_t seed = 0;  // another for each query
+  Deadline deadline = {};
 };
 
 // Receding-horizon optimisation of controls. A planner never learns whether its Dynamics is true,
@@ -71,6 +82,8 @@ class Planner {
   ConstMatrixRef controls() const { return plan_.Rows(0, length_); }
   // Replaces the plan that the next call starts from; the last row is held to the horizon.
   void SetControls(ConstMatrixRef guess);
+  // From now, planning stops after so many seconds, with the best so far. Infinity lifts it.
+  void SetBudget(double seconds);
   // Makes it a new planner, whose noise comes from `seed`.
   void Reset(std::uint64_t seed = 0);
 
@@ -90,6 +103,7 @@ class Planner {
   int time_ = -1;
   std::uint64_t seed_ = 0;
   std::uint64_t queries_ = 0;
+  Deadline deadline_;
 };
 
 // Moves a plan `steps` rows earlier, and holds its last row.

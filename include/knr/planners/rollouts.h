@@ -17,7 +17,8 @@ class Rollouts {
   // For up to `horizon` steps. Throws if that would pass kMaxPlannerBytes.
   Rollouts(int samples, int horizon, int controls);
 
-  // `sample` is called from several threads at once.
+  // `sample` is called from several threads at once. Past the query's deadline, tiles after the
+  // first are not rolled out, and cost +∞.
   void Run(const PlanQuery& query, int horizon, const Sampler& sample);
 
   int samples() const { return static_cast<int>(costs_.size()); }
@@ -33,9 +34,12 @@ class Rollouts {
   void RunBatch(const PlanQuery& query, int horizon, ConstBatch controls, VectorRef totals,
                 Scratch& scratch) const;
 
+  void RunWithCostAtOnce(const PlanQuery& query, int horizon, const Sampler& sample);
+
   int controls_;
   std::ptrdiff_t stride_;
   std::vector<Tile> candidates_;
+  std::vector<Tile> before_, after_;  // the states around every step, for Batching::kRollout
   Vector costs_;
   std::vector<int> order_;
   std::vector<Scratch> scratch_;  // one a thread

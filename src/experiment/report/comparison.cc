@@ -56,7 +56,8 @@ std::vector<Group> MakeGroups(const std::vector<RunData>& runs) {
     for (const std::string& key : keys) {
       const std::string value = ToString(OptionOf(run, key));
       if (value.empty()) continue;
-      label += (label.empty() ? "" : ", ") + (key.ends_with(".name") ? "" : key + "=") + value;
+      label += fmt::format("{}{}{}", label.empty() ? "" : ", ",
+                           key.ends_with(".name") ? "" : key + "=", value);
     }
     if (label.empty())
       label = ToString(OptionOf(run, run.config.contains("agent.name") ? "agent" : "planner"));

@@ -59,7 +59,7 @@ Page RunReport(const Settings& config, const Task& task, const Model& model,
   const auto option = [&](const char* key) { return ToString(config.at(key)); };
   const EpisodeResult& last = curve.back();
   const bool has_oracle = !std::isnan(last.regret);
-  Page page("knr run " + option("task.name"));
+  Page page(fmt::format("knr {} {}", option("command"), option("task.name")));
   page.Paragraph(fmt::format("The {} agent with the {} planner, seed {}. Episode {} returned {}{}.",
                              option("agent.name"), option("planner.name"), option("seed"),
                              last.episode, Rounded(last.total_reward),

@@ -115,8 +115,6 @@ JobResult Collect(const SweepFile& sweep, const fs::path& folder) {
   JobResult result = Compare("knr sweep", LoadRuns(finished), keys, folder);
   const std::int64_t failed = std::ssize(failures) - 1;
   const std::int64_t pending = sweep.runs() - std::ssize(finished) - failed;
-  result.summary.Set("command", "sweep");
-  result.summary.Set("seed", sweep.fixed.contains("seed") ? sweep.fixed.at("seed") : Value(0));
   result.summary.Set("runs", sweep.runs());
   result.summary.Set("finished", std::ssize(finished));
   result.summary.Set("failed", failed);
@@ -162,8 +160,9 @@ Outcome RunSweep(const Registry& registry, const SweepRequest& request, const Pr
       // Shards collect in turn, so the last to do so sees every run.
       const FileLock turn(folder / ".collect", FileLock::Mode::kWait);
       JobResult result = Collect(sweep, folder);
-      result.summary.Set("seconds", stopwatch.Seconds());
-      outcome = Finish(folder, result);
+      Settings config = sweep.fixed;
+      config["command"] = "sweep";
+      outcome = Finish(folder, config, stopwatch.Seconds(), std::move(result));
     } else {
       Summary summary;
       summary.Set("runs", sweep.runs());

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "knr/core/dynamics.h"
+#include "knr/core/space.h"
+
+namespace knr {
+
+// The last few steps, as further inputs of a model, for lagging actuators and for sensors that see
+// only positions. The memory is the last `steps` changes of the observation, then the last `steps`
+// controls, each latest first. Changes are far better conditioned than the observations themselves.
+class History {
+ public:
+  History(Space observations, Space controls, int steps);
+
+  int steps() const { return steps_; }
+  int size() const { return steps_ * (observations_.size() + controls_.size()); }
+  Space space() const;
+  // The memory before anything has happened: no change, and controls at rest.
+  Vector Empty() const;
+
+  // Writes the memory after a step. It may not overlap `memory`.
+  template <typename T>
+  void Advance(const T* memory, const T* x, const T* u, const T* next, T* advanced) const {
+    if (steps_ == 0) return;
+    const int n = observations_.size(), m = controls_.size(), changes = steps_ * n;
+    for (int i = 0; i < n; ++i) advanced[i] = next[i] - x[i];
+    for (const int i : observations_.angles) advanced[i] = WrapAngle(advanced[i]);
+    std::copy_n(memory, changes - n, advanced + n);
+    std::copy_n(u, m, advanced + changes);
+    std::copy_n(memory + changes, (steps_ - 1) * m, advanced + changes + m);
+  }
+
+  // Turns a model's dynamics, whose controls are (u, memory, the rest), into dynamics on the state
+  // (x, memory). With `max_change`, each control stays that near to the last one, which then ends
+  // the state. If there is neither memory nor a limit, it returns `dynamics`.
+  DynamicsPtr Close(DynamicsPtr dynamics, const Vector& max_change = {}) const;
+
+  int observations() const { return observations_.size(); }
+  int controls() const { return controls_.size(); }
+
+ private:
+  Space observations_, controls_;
+  int steps_;
+};
+
+}  // namespace knr

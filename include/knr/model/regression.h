@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "knr/model/basis.h"
+#include "knr/model/coverage.h"
+#include "knr/model/posterior.h"
+#include "knr/model/problem.h"
+
+namespace knr {
+
+// With one row a query, and the noise included.
+struct Prediction {
+  Matrix mean;
+  Matrix deviation;
+};
+
+// y = Wφ(z) + ε: a posterior, with the features and the noise refitted as the data grows. If the
+// prior fixes those, it is just the posterior, and keeps no data.
+class Regression {
+ public:
+  Regression(const Space& inputs, int outputs, const Prior& prior, const ModelOptions& options,
+             std::uint64_t seed);
+
+  // Updates the posterior on the present features. If it throws, nothing has changed.
+  void Add(const TrainingRows& rows);
+  // Fits the features and the noise to all rows so far, and to `more`.
+  void Refit(FitEffort effort, const TrainingRows& more = {});
+  // True once the data has grown by a share since the last fit: a smaller share if it was a
+  // surprise. Refitting whenever it is due keeps the total time linear in the data.
+  bool RefitDue(FitEffort effort) const;
+  // True once the inputs have spread well beyond the scale that the features were fitted to.
+  bool Outgrown() const;
+  // Keeps the features on the scale of the data, without a fit by evidence. Call it after Add.
+  void KeepScale();
+
+  Prediction Predict(ConstMatrixRef z) const;
+
+  const FeaturePtr& features() const { return basis_ ? basis_->features() : given_; }
+  const Posterior& posterior() const { return posterior_; }
+  bool fixed() const { return !basis_; }
+  bool fitted() const { return fitted_rows_ > 0; }
+  // How many rows the last fit by evidence saw.
+  int evidence_rows() const { return evidence_rows_; }
+
+  Record Save() const;
+  void Restore(const Record& record);
+
+ private:
+  void Store(const TrainingRows& rows);
+  void Cover(ConstMatrixRef z);
+
+  FeaturePtr given_;
+  std::optional<Basis> basis_;
+  Posterior posterior_;
+  Matrix data_;  // rows of (z, y, weight)
+  Coverage coverage_;
+  int fitted_rows_ = 0;
+  int evidence_rows_ = 0;
+  Vector fitted_residuals_;
+  double straying_ = 0;  // of the rows since the last fit
+};
+
+}  // namespace knr

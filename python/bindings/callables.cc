@@ -1,0 +1,168 @@
+// Python functions as Cost, Dynamics and FeatureMap. None asks to run by tiles, so each is called
+// with whole batches, and only on the thread that called into the library: TBB's threads never wait
+// for the GIL.
+#include "bindings.h"
+#include "knr/core/cost.h"
+#include "knr/core/dynamics.h"
+#include "knr/features/feature_map.h"
+
+namespace knr::python {
+namespace {
+
+// A batch as an array with one row a sample. It is stored by columns, as the batch is, which is
+// also what x[:, i] reads fastest.
+py::array_t<double, py::array::f_style> Gather(ConstBatch batch, int entries) {
+  py::array_t<double, py::array::f_style> array({batch.samples, entries});
+  for (int i = 0; i < entries; ++i) {
+    const VectorRef column(array.mutable_data(0, i), batch.samples);
+    for (int t = 0; t < batch.tiles(); ++t) Widen(batch.tile(t)[i], t, column);
+  }
+  return array;
+}
+
+// f(x, u), which must return `width` numbers for each row.
+class Callback {
+ public:
+  Callback(const py::function& function, std::string name, int states, int controls, int width)
+      : function_(Hold(function)),
+        name_(std::move(name)),
+        states_(states),
+        controls_(controls),
+        width_(width) {}
+
+  void Call(ConstMatrixRef x, ConstMatrixRef u, MatrixRef result) const {
+    if (x.rows == 0) return;
+    const py::gil_scoped_acquire locked;
+    const Array values = Invoke(ToArray(x.Cols(0, states_)), ToArray(u.Cols(0, controls_)));
+    Copy({values.data(), x.rows, width_}, result);
+  }
+
+  // Calls take(values), with one row a sample.
+  template <typename Take>
+  void Call(ConstBatch x, ConstBatch u, const Take& take) const {
+    const py::gil_scoped_acquire locked;
+    const Array values = Invoke(Gather(x, states_), Gather(u, controls_));
+    take(ConstMatrixRef{values.data(), x.samples, width_});
+  }
+
+  void Call(ConstBatch x, ConstBatch u, Batch result) const {
+    Call(x, u, [&](ConstMatrixRef values) {
+      for (int k = 0; k < values.rows; ++k) WriteSample(values[k], k, result);
+    });
+  }
+
+ private:
+  Array Invoke(const py::array& x, const py::array& u) const {
+    const py::object result = (*function_)(x, u);
+    Array values = Array::ensure(result);
+    if (!values || result.is_none())
+      throw py::type_error(name_ + " must return an array of numbers");
+    const py::ssize_t rows = x.shape(0);
+    if (values.ndim() < 1 || values.ndim() > 2 || values.shape(0) != rows ||
+        values.size() != rows * width_) {
+      throw Error(py::str("{} returned the shape {}; for {} rows it must return {}")
+                      .format(name_, values.attr("shape"), rows,
+                              width_ == 1 ? py::tuple(py::make_tuple(rows))
+                                          : py::tuple(py::make_tuple(rows, width_))));
+    }
+    return values;
+  }
+
+  std::shared_ptr<py::function> function_;
+  std::string name_;
+  int states_, controls_, width_;
+};
+
+class PythonCost final : public Cost {
+ public:
+  PythonCost(const py::function& reward, int states, int controls)
+      : Cost(states, controls, {}), reward_(reward, "reward", states, controls, 1) {}
+
+  double Running(const Transition& step, Scratch&) const override {
+    double reward = 0;
+    reward_.Call(AsRow(step.x), AsRow(step.u), {&reward, 1, 1});
+    return -reward;
+  }
+  void RunningBatch(const TransitionBatch& step, VectorRef costs, Scratch&) const override {
+    reward_.Call(step.x, step.u, [&](ConstMatrixRef rewards) {
+      for (int k = 0; k < rewards.rows; ++k) costs[k] = -rewards(k, 0);
+    });
+  }
+  Batching batching() const override { return Batching::kRollout; }
+
+ private:
+  Callback reward_;
+};
+
+class PythonDynamics final : public Dynamics {
+ public:
+  PythonDynamics(const py::function& step, const std::string& name, int states, int controls)
+      : Dynamics(states, controls), step_(step, name, states, controls, states) {}
+
+  void Step(ConstVectorRef x, ConstVectorRef u, VectorRef next, Scratch&) const override {
+    step_.Call(AsRow(x), AsRow(u), AsMutableRow(next));
+  }
+  void StepRows(ConstMatrixRef x, ConstMatrixRef u, MatrixRef next) const override {
+    step_.Call(x, u, next);
+  }
+  void StepBatch(ConstBatch x, ConstBatch u, Batch next, Scratch&) const override {
+    step_.Call(x, u, next);
+  }
+  Batching batching() const override { return Batching::kWhole; }
+
+ private:
+  Callback step_;
+};
+
+class PythonFeatures final : public FeatureMap {
+ public:
+  PythonFeatures(const py::function& features, int states, int controls, int size)
+      : FeatureMap(states + controls, size),
+        states_(states),
+        features_(features, "features", states, controls, size) {}
+
+  void Evaluate(ConstMatrixRef z, MatrixRef phi, Scratch&) const override {
+    features_.Call(z, z.Cols(states_, z.cols - states_), phi);
+  }
+  void EvaluateBatch(ConstBatch z, Batch phi, Scratch&) const override {
+    features_.Call(z, z.Skip(states_), phi);
+  }
+  Batching batching() const override { return Batching::kWhole; }
+  std::string name() const override { return "features"; }
+
+ private:
+  int states_;
+  Callback features_;
+};
+
+// pybind11 holds no pointers to const. Nothing bound here changes these objects.
+template <typename Base, typename Derived, typename... Args>
+std::shared_ptr<Base> Make(Args... args) {
+  return std::make_shared<Derived>(args...);
+}
+
+}  // namespace
+
+void BindCallables(py::module_& module) {
+  using Function = const py::function&;
+  py::class_<Cost, std::shared_ptr<Cost>>(module, "Cost")
+      .def(py::init(&Make<Cost, PythonCost, Function, int, int>));
+  py::class_<Dynamics, std::shared_ptr<Dynamics>>(module, "Dynamics")
+      .def(py::init(&Make<Dynamics, PythonDynamics, Function, const std::string&, int, int>));
+  py::class_<FeatureMap, std::shared_ptr<FeatureMap>>(module, "FeatureMap",
+                                                      "A map of z = (x, u), with one row a sample.")
+      .def(py::init(&Make<FeatureMap, PythonFeatures, Function, int, int, int>), "function"_a,
+           "states"_a, "controls"_a, "size"_a)
+      .def_property_readonly("inputs", &FeatureMap::inputs)
+      .def_property_readonly("size", &FeatureMap::size)
+      .def("__call__", [](const FeatureMap& map, const Array& z) {
+        Matrix phi(Rows(z));
+        {
+          const py::gil_scoped_release unlocked;
+          phi = map(phi);
+        }
+        return ToArray(phi);
+      });
+}
+
+}  // namespace knr::python

@@ -1,0 +1,27 @@
+#include <system_error>
+
+#include "bindings.h"
+#include "knr/cli/main.h"
+#include "knr/experiment/job.h"
+
+PYBIND11_MODULE(_core, module) {
+  namespace py = pybind11;
+  module.attr("version") = knr::Version();
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): pybind11 fixes the signature.
+  py::register_local_exception_translator([](std::exception_ptr thrown) {
+    try {
+      std::rethrow_exception(thrown);
+    } catch (const std::system_error& error) {
+      PyErr_SetObject(PyExc_OSError, py::make_tuple(error.code().value(), error.what()).ptr());
+    }
+  });
+  knr::python::BindCallables(module);
+  knr::python::BindModels(module);
+  knr::python::BindControl(module);
+  module.def("main", [](const std::vector<std::string>& words) {
+    std::vector<const char*> argv = {"knr"};
+    for (const std::string& word : words) argv.push_back(word.c_str());
+    const py::gil_scoped_release unlocked;
+    return knr::Main(knr::Registry(), static_cast<int>(argv.size()), argv.data());
+  });
+}

@@ -1,0 +1,13 @@
+"""The knr command."""
+
+import sys
+
+from . import _core
+
+
+def main() -> None:
+    sys.exit(_core.main(sys.argv[1:]))
+
+
+if __name__ == "__main__":
+    main()

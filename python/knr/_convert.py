@@ -1,0 +1,130 @@
+"""Turns spaces, arrays, options and callables into what the library takes."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _core
+
+Array = NDArray[np.float64]
+BatchFunction = Callable[[Array, Array], ArrayLike]
+Features = _core.FeatureMap | BatchFunction | str
+Setting = bool | int | float | str
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How the points of a space look to the user."""
+
+    shape: tuple[int, ...]
+    dtype: str
+
+    def point(self, values: Array) -> Any:
+        point = values.reshape(self.shape).astype(self.dtype)
+        return point if self.shape else point.item()
+
+    def settings(self) -> dict[str, Setting]:
+        return {"shape": ",".join(map(str, self.shape)), "dtype": self.dtype}
+
+    @staticmethod
+    def of(settings: Mapping[str, Setting], space: _core.Space) -> "Layout":
+        """From `settings()`. A file from C++ has none, and gets vectors of floats."""
+        shape = str(settings.get("shape", space.size)).split(",")
+        return Layout(tuple(int(n) for n in shape if n), str(settings.get("dtype", "float64")))
+
+
+def to_space(
+    space: Any, name: str, angles: Sequence[int] | None = ()
+) -> tuple[_core.Space, Layout]:
+    """From a Box, Discrete or MultiDiscrete space, or from anything that has their attributes.
+
+    With `angles` as None, an entry whose range is one whole turn is taken for an angle.
+    """
+    if hasattr(space, "low") and hasattr(space, "high"):
+        low, high = np.asarray(space.low), np.asarray(space.high)
+        dtype = np.dtype(getattr(space, "dtype", None) or float)
+        levels = dict(getattr(space, "levels", {}))
+    elif hasattr(space, "nvec") or (hasattr(space, "n") and not getattr(space, "shape", ())):
+        counts = np.asarray(space.nvec if hasattr(space, "nvec") else space.n)
+        low = np.zeros_like(counts) + getattr(space, "start", 0)
+        high, dtype, levels = low + counts - 1, np.dtype(np.int64), {}
+    else:
+        raise TypeError(f"{name} must be a Box, Discrete or MultiDiscrete space, not {space!r}")
+    lower, upper = low.astype(float).ravel(), high.astype(float).ravel()
+    if dtype.kind in "iub" and name == "action_space":
+        if np.any(upper - lower >= 256):
+            raise ValueError("action_space has more than 256 whole values in one entry")
+        levels = {i: np.arange(lower[i], upper[i] + 1).tolist() for i in range(lower.size)}
+    if angles is None:
+        angles = np.flatnonzero(np.abs(upper - lower - 2 * math.pi) < 1e-5).tolist()
+    result = _core.Space(lower.tolist(), upper.tolist(), list(angles), levels)
+    result.validate(name)
+    return result, Layout(low.shape, dtype.name)
+
+
+def to_rows(values: ArrayLike, name: str, width: int | None = None) -> Array:
+    """One row a sample. A vector is a column, unless `width` says that it is one sample."""
+    array = np.asarray(values, dtype=float)
+    if array.ndim == 1:
+        array = array.reshape((-1, 1) if width in (None, 1) else (1, -1))
+    if array.ndim != 2 or width not in (None, array.shape[1]):
+        wanted = "entries" if width is None else width
+        raise ValueError(f"{name} has the shape {np.shape(values)}, not (rows, {wanted})")
+    return array
+
+
+def to_settings(options: Mapping[str, Any] | None, named: Mapping[str, Any]) -> dict[str, Setting]:
+    """The named arguments that were given win over `options`."""
+    merged = {
+        **(options or {}),
+        **{key: value for key, value in named.items() if value is not None},
+    }
+    settings = {}
+    for key, value in merged.items():
+        settings[key] = value.item() if isinstance(value, np.generic) else value
+        if not isinstance(settings[key], bool | int | float | str):
+            raise TypeError(f"{key} must be a number, text or a bool, not {value!r}")
+    return settings
+
+
+def require_callable(function: Any, name: str) -> Any:
+    if not callable(function):
+        raise TypeError(f"{name} must be callable, not {function!r}")
+    return function
+
+
+def to_cost(reward: BatchFunction | None, states: int, controls: int) -> _core.Cost | None:
+    return (
+        None if reward is None else _core.Cost(require_callable(reward, "reward"), states, controls)
+    )
+
+
+def to_prior(
+    features: Features | None,
+    nominal: BatchFunction | None,
+    observations: _core.Space,
+    controls: _core.Space,
+    history: int = 0,
+) -> _core.Prior:
+    """A feature map that is given by name is an option, and no part of the prior."""
+    n, m = observations.size, controls.size
+    if isinstance(features, str):
+        features = None
+    if features is not None and not isinstance(features, _core.FeatureMap):
+        inputs = np.pad(controls.rest(), (0, history * (n + m)))
+        x, u = np.tile(observations.rest(), (2, 1)), np.tile(inputs, (2, 1))
+        with np.errstate(all="ignore"):
+            shape = np.shape(require_callable(features, "features")(x, u))
+        if len(shape) != 2 or shape[0] != 2:
+            raise ValueError(f"features returned the shape {shape}; it must be (rows, features)")
+        features = _core.FeatureMap(features, n, inputs.size, shape[1])
+    known = (
+        None
+        if nominal is None
+        else _core.Dynamics(require_callable(nominal, "nominal"), "nominal", n, m)
+    )
+    return _core.Prior(features, known)

@@ -1,0 +1,52 @@
+"""A task as a Gymnasium environment."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.envs.registration import EnvSpec
+
+from . import _core
+from ._convert import Array, Setting
+
+
+class LevelledBox(gymnasium.spaces.Box):
+    """A box that tells agents which values of an entry the system really distinguishes."""
+
+    def __init__(self, space: _core.Space) -> None:
+        super().__init__(np.array(space.lower), np.array(space.upper), dtype=np.float64)
+        self.levels = space.levels
+
+
+class TaskEnvironment(gymnasium.Env[Array, Array]):
+    def __init__(self, name: str, settings: dict[str, Setting], seed: int) -> None:
+        self._arguments = name, settings, seed
+        self.task = _core.Task(name, settings, seed)
+        self.observation_space = LevelledBox(self.task.observations)
+        self.action_space = LevelledBox(self.task.controls)
+        arguments = {"name": name, "settings": settings, "seed": seed}
+        self.spec = EnvSpec(
+            name, f"{__name__}:TaskEnvironment", max_episode_steps=self.task.steps, kwargs=arguments
+        )
+        self._simulation: _core.Simulation | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy is the same task, and needs a reset."""
+        return TaskEnvironment, self._arguments
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Array, dict[str, Any]]:
+        super().reset(seed=seed)
+        self._simulation = _core.Simulation(self.task, int(self.np_random.integers(2**63)), 1)
+        return self._simulation.observation(), {}
+
+    def step(self, action: Array) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+        if self._simulation is None:
+            raise gymnasium.error.ResetNeeded("call reset before step")
+        space = self.task.controls
+        control = np.asarray(action, dtype=float).ravel()
+        if control.size == space.size:
+            control = control.clip(space.lower, space.upper)
+        reward, terminated, done = self._simulation.step(control)
+        return self._simulation.observation(), reward, terminated, done and not terminated, {}

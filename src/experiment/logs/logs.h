@@ -1,0 +1,46 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "knr/core/fields.h"
+#include "knr/model/history.h"
+
+namespace knr {
+
+// Which columns of a log mean what. The lists are comma-separated names.
+struct LogOptions {
+  std::string state, control, angles, time;
+  int control_shift = 0;
+
+  void List(Fields& fields);
+  // Each throws if the lists do not fit together.
+  Space Observations() const;
+  Space Controls() const;
+};
+
+// The usable transitions of some logs, in order.
+struct Transitions {
+  Matrix x, u, next;         // u holds the control, then the memory
+  std::vector<int> ahead;    // for each row, how many rows from it on are consecutive steps
+  std::int64_t dropped = 0;  // for an empty or NaN cell
+  std::int64_t splits = 0;   // at a gap or a restart of the clock
+};
+
+// Logs, one file a trajectory.
+class Logs {
+ public:
+  Logs(const std::vector<std::string>& files, const LogOptions& options);
+
+  // Pairs the step from row t to row t + 1 with the control of row t + shift.
+  Transitions Pair(int shift, const History& history) const;
+  // The median time step; 0 without a column of times.
+  double time_step() const { return time_step_; }
+
+ private:
+  int states_, controls_;
+  std::vector<Matrix> tables_;  // the states, the controls and perhaps the time
+  double time_step_ = 0;
+};
+
+}  // namespace knr

@@ -1,0 +1,89 @@
+#include "knr/model/history.h"
+
+#include "knr/core/internal/require.h"
+#include "knr/core/limits.h"
+#include "knr/model/standardize.h"
+
+namespace knr {
+namespace {
+
+class Closed final : public Dynamics {
+ public:
+  Closed(DynamicsPtr inner, const History& history, const Vector& max_change)
+      : Dynamics(inner->states() + history.size() + static_cast<int>(max_change.size()),
+                 inner->controls() - history.size()),
+        inner_(std::move(inner)),
+        history_(history),
+        max_change_(max_change) {}
+
+  void Step(ConstVectorRef x, ConstVectorRef u, VectorRef next, Scratch& scratch) const override {
+    Scratch::Frame frame(scratch);
+    const VectorRef inputs = frame.Take<double>(inner_->controls());
+    Gather(x.data(), u.data(), inputs.data());
+    inner_->Step(x.first(inner_->states()), inputs, next.first(inner_->states()), scratch);
+    Remember(x.data(), inputs.data(), next.data());
+  }
+
+  void StepBatch(ConstBatch x, ConstBatch u, Batch next, Scratch& scratch) const override {
+    Scratch::Frame frame(scratch);
+    const Batch inputs = frame.TakeBatch(inner_->controls(), x.samples);
+    for (int t = 0; t < x.tiles(); ++t) Gather(x.tile(t), u.tile(t), inputs.tile(t));
+    inner_->StepBatch(x, inputs, next, scratch);
+    for (int t = 0; t < x.tiles(); ++t) Remember(x.tile(t), inputs.tile(t), next.tile(t));
+  }
+
+  Batching batching() const override { return inner_->batching(); }
+  bool differentiable() const override { return inner_->differentiable(); }
+  std::span<const int> angles() const override { return inner_->angles(); }
+
+ private:
+  template <typename T>
+  void Gather(const T* x, const T* u, T* inputs) const {
+    const int m = history_.controls();
+    const T *memory = x + inner_->states(), *last = memory + history_.size();
+    std::copy_n(u, m, inputs);
+    for (int j = 0; j < std::ssize(max_change_); ++j) {
+      inputs[j] = last[j] + Clamp(u[j] - last[j], -max_change_[j], max_change_[j]);
+    }
+    std::copy_n(memory, history_.size(), inputs + m);
+    std::copy_n(u + m, controls() - m, inputs + m + history_.size());
+  }
+
+  template <typename T>
+  void Remember(const T* x, const T* applied, T* next) const {
+    const int n = inner_->states();
+    history_.Advance(x + n, x, applied, static_cast<const T*>(next), next + n);
+    std::copy_n(applied, max_change_.size(), next + n + history_.size());
+  }
+
+  DynamicsPtr inner_;
+  History history_;
+  Vector max_change_;
+};
+
+}  // namespace
+
+History::History(Space observations, Space controls, int steps)
+    : observations_(std::move(observations)), controls_(std::move(controls)), steps_(steps) {
+  observations_.Validate("observations");
+  controls_.Validate("controls");
+  const int width = observations_.size() + controls_.size();
+  Require(steps == 0 || (steps > 0 && steps < kMaxDimensions / width),
+          "model.history is {}; with {} states and controls it must be below {}", steps, width,
+          kMaxDimensions / width);
+}
+
+Space History::space() const {
+  Space joined = Space::Unbounded(steps_ * observations_.size());
+  for (int step = 0; step < steps_; ++step) joined = JoinSpaces(joined, controls_);
+  return joined;
+}
+
+Vector History::Empty() const { return space().Rest(); }
+
+DynamicsPtr History::Close(DynamicsPtr dynamics, const Vector& max_change) const {
+  if (steps_ == 0 && max_change.empty()) return dynamics;
+  return std::make_shared<Closed>(std::move(dynamics), *this, max_change);
+}
+
+}  // namespace knr

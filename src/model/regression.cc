@@ -1,0 +1,193 @@
+#include "knr/model/regression.h"
+
+#include <algorithm>
+
+#include "knr/core/internal/require.h"
+#include "knr/core/linalg.h"
+
+namespace knr {
+namespace {
+
+// Features are evaluated for this many rows at a time, so that memory does not grow with them.
+constexpr int kBlockRows = 2048;
+
+template <typename Visit>
+void EachBlock(const FeatureMap& features, ConstMatrixRef z, const Visit& visit) {
+  for (int first = 0; first < z.rows; first += kBlockRows) {
+    visit(first, features(Matrix(z.Rows(first, std::min(kBlockRows, z.rows - first)))));
+  }
+}
+
+void AddWeighted(const FeatureMap& features, const TrainingRows& rows, Posterior& posterior,
+                 const std::function<void()>& poll = nullptr) {
+  EachBlock(features, rows.z, [&](int first, Matrix phi) {
+    if (poll) poll();
+    Matrix targets(rows.targets.Rows(first, phi.rows()));
+    ScaleRows(rows.weights.Rows(first, phi.rows()), phi);
+    ScaleRows(rows.weights.Rows(first, phi.rows()), targets);
+    posterior.AddRows(phi, targets);
+  });
+}
+
+// The noise of greatest evidence, and at least `least`, if that is not empty.
+Vector FittedNoise(const Posterior& posterior, ConstMatrixRef targets, const Vector& least) {
+  // Of the size of the target. Rollouts in single precision can tell no less.
+  constexpr double kLeastNoise = 2e-5;
+  Vector noise = posterior.residuals();
+  for (int j = 0; j < targets.cols; ++j) {
+    for (int i = 0; i < targets.rows; ++i) noise[j] += Square(kLeastNoise * targets(i, j));
+    noise[j] = std::max({std::sqrt(noise[j] / targets.rows), least.empty() ? 0 : least[j], 1e-30});
+  }
+  return noise;
+}
+
+}  // namespace
+
+Regression::Regression(const Space& inputs, int outputs, const Prior& prior,
+                       const ModelOptions& options, std::uint64_t seed)
+    : given_(prior.features),
+      basis_(prior.noise > 0 ? std::nullopt
+                             : std::make_optional<Basis>(inputs, given_, options, seed)),
+      posterior_(features()->size(), basis_ ? 1 : Square(prior.noise / prior.weight_deviation),
+                 Vector(outputs, basis_ ? 1 : prior.noise)),
+      data_(0, inputs.size() + outputs + 1),
+      fitted_residuals_(outputs) {}
+
+void Regression::Add(const TrainingRows& rows) {
+  // The user's features may still fail, in any block.
+  std::optional<Posterior> updated;
+  if (rows.z.rows > kBlockRows) updated = posterior_;
+  AddWeighted(*features(), rows, updated ? *updated : posterior_);
+  if (updated) posterior_ = std::move(*updated);
+  if (!basis_) return;
+  Store(rows);
+  Cover(rows.z);
+  straying_ += basis_->Straying(rows.z);
+}
+
+void Regression::Store(const TrainingRows& rows) {
+  const int first = data_.rows();
+  data_.Resize(first + rows.z.rows);
+  const MatrixRef added = data_.Rows(first, rows.z.rows);
+  Copy(rows.z, added);
+  Copy(rows.targets, added.Cols(rows.z.cols, rows.targets.cols));
+  Copy(rows.weights, added.Cols(added.cols - 1, 1));
+}
+
+void Regression::Cover(ConstMatrixRef z) {
+  if (!basis_ || !basis_->has_kernel()) return;
+  const Matrix points = basis_->KernelInputs(z);
+  for (int i = 0; i < points.rows(); ++i) coverage_.Add(points[i]);
+}
+
+void Regression::Refit(FitEffort effort, const TrainingRows& more) {
+  if (!basis_) return Add(more);
+  const int inputs = features()->inputs(), outputs = posterior_.outputs(), before = data_.rows();
+  if (more.z.rows > 0) Store(more);
+  if (data_.rows() == 0) return;
+  const TrainingRows all{data_.Cols(0, inputs), data_.Cols(inputs, outputs),
+                         data_.Cols(inputs + outputs, 1)};
+  try {
+    Basis basis = *basis_;
+    basis.Fit(all, effort);
+    Posterior posterior(basis.features()->size(), 1, posterior_.noise());
+    AddWeighted(*basis.features(), all, posterior, basis.options().poll);
+    // Over all rows the noise looks small if most are at rest. The evidence saw a fairer sample.
+    posterior.set_noise(
+        FittedNoise(posterior, all.targets,
+                    effort == FitEffort::kEvidence ? basis.hyperparameters().noise : Vector()));
+    basis_ = std::move(basis);
+    posterior_ = std::move(posterior);
+  } catch (...) {
+    data_.Resize(before);
+    throw;
+  }
+  coverage_ = {};
+  Cover(all.z);
+  fitted_rows_ = data_.rows();
+  fitted_residuals_ = posterior_.residuals();
+  straying_ = 0;
+  if (effort == FitEffort::kEvidence) evidence_rows_ = fitted_rows_;
+}
+
+bool Regression::Outgrown() const {
+  // A system that diverges would outgrow them at every step.
+  const int added = data_.rows() - fitted_rows_;
+  return added >= std::max(3, fitted_rows_ / 50) && straying_ > 10.0 * data_.rows();
+}
+
+bool Regression::RefitDue(FitEffort effort) const {
+  constexpr double kGrowth = 1, kGrowthIfSurprised = 0.2;
+  constexpr double kSurprise = 4;  // times the squared errors that the model expected
+  if (Outgrown() || (effort == FitEffort::kEvidence && evidence_rows_ < fitted_rows_)) return true;
+  const int added = data_.rows() - fitted_rows_;
+  if (added == 0 || added < kGrowthIfSurprised * fitted_rows_) return false;
+  for (int j = 0; j < posterior_.outputs(); ++j) {
+    const double errors = posterior_.residuals()[j] - fitted_residuals_[j];
+    if (errors > kSurprise * added * Square(posterior_.noise()[j])) return true;
+  }
+  return added >= kGrowth * fitted_rows_;
+}
+
+void Regression::KeepScale() {
+  constexpr int kEarlyRows = 512;  // up to here a rescaling takes about as long as a control step
+  const bool early = evidence_rows_ == 0 && data_.rows() <= kEarlyRows;
+  if (early ? RefitDue(FitEffort::kStandardize) : Outgrown()) Refit(FitEffort::kStandardize);
+}
+
+Prediction Regression::Predict(ConstMatrixRef z) const {
+  const Matrix weights = posterior_.Mean();
+  Prediction prediction{Matrix(z.rows, weights.rows()), Matrix(z.rows, weights.rows())};
+  const bool has_kernel = basis_ && basis_->has_kernel();
+  const Matrix points = has_kernel ? basis_->KernelInputs(z) : Matrix();
+  const double kernel_variance = has_kernel ? Square(basis_->hyperparameters().kernel_scale) : 0;
+  Scratch scratch;
+  EachBlock(*features(), z, [&](int first, const Matrix& phi) {
+    AddProductTransposed(1, phi, weights, prediction.mean.Rows(first, phi.rows()));
+    const Vector leverages = posterior_.Leverages(phi);
+    for (int i = first; i < first + phi.rows(); ++i) {
+      double variance =
+          leverages[i - first] + features()->MissedVariance(z[i], scratch) / posterior_.ridge();
+      if (has_kernel) {
+        // From a lengthscale beyond the data, the variance returns to the kernel's prior.
+        const double beyond = std::max(0.0, coverage_.Distance(points[i]) - 1);
+        variance = std::max(variance, kernel_variance * Square(std::expm1(-Square(beyond))));
+      }
+      for (int j = 0; j < weights.rows(); ++j) {
+        prediction.deviation(i, j) = posterior_.noise()[j] * std::sqrt(1 + variance);
+      }
+    }
+  });
+  return prediction;
+}
+
+Record Regression::Save() const {
+  Record record;
+  record.Set("posterior", posterior_.Save());
+  if (!basis_) return record;
+  record.Set("basis", basis_->Save());
+  record.Set("data", data_);
+  record.Set("fitted_rows", fitted_rows_);
+  record.Set("evidence_rows", evidence_rows_);
+  record.Set("fitted_residuals", fitted_residuals_);
+  record.Set("straying", straying_);
+  return record;
+}
+
+void Regression::Restore(const Record& record) {
+  const int outputs = posterior_.outputs();
+  posterior_ = Posterior::Load(record.GetChild("posterior"));
+  if (basis_) {
+    basis_->Restore(record.GetChild("basis"));
+    data_ = record.GetMatrix("data", -1, data_.cols());
+    fitted_rows_ = record.GetInt("fitted_rows");
+    evidence_rows_ = record.GetInt("evidence_rows");
+    fitted_residuals_ = record.GetVector("fitted_residuals", outputs);
+    straying_ = record.GetNumber("straying");
+    Cover(data_.Cols(0, features()->inputs()));
+  }
+  Require(posterior_.features() == features()->size() && posterior_.outputs() == outputs,
+          "the saved posterior does not fit the saved features");
+}
+
+}  // namespace knr

@@ -1,0 +1,174 @@
+#include "knr/model/termination_model.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "knr/core/internal/require.h"
+#include "knr/core/linalg.h"
+#include "knr/model/posterior.h"
+#include "knr/model/standardize.h"
+
+namespace knr {
+namespace {
+
+double Logistic(double logit) { return 1 / (1 + std::exp(-logit)); }
+
+struct Features {
+  FeaturePtr map;   // scaled so that each weight has the prior deviation 1
+  Vector mean;      // of the prior
+  Vector distance;  // the weights that give the mean square of the distance from the first state
+};
+
+Features MakeFeatures(const Space& space, ConstMatrixRef states, std::uint64_t seed) {
+  constexpr int kMostForProducts = 20, kFourierFeatures = 64;
+  const std::vector<InputColumn> columns = StandardColumns(space, states);
+  const int n = static_cast<int>(columns.size());
+  // Prior deviations, of products and of the rest, and the prior mean of each square.
+  constexpr double kBowl = 1, kScale = 2, kCross = 1;
+  const Matrix start = TransformColumns(columns, states.Rows(0, 1));
+  Vector factors(1 + n, kScale), mean(1 + n), distance(1 + n);
+  factors[0] = 10;
+  for (int i = 0; n <= kMostForProducts && i < n; ++i) {
+    distance[0] += Square(start(0, i)) / (n * factors[0]);
+    distance[1 + i] = -2 * start(0, i) / (n * kScale);
+    for (int j = i; j < n; ++j) {
+      factors.push_back(i == j ? kScale : kCross);
+      mean.push_back(i == j ? kBowl / kScale : 0);
+      distance.push_back(i == j ? 1 / (n * kScale) : 0);
+    }
+  }
+  mean.resize(mean.size() + kFourierFeatures);
+  distance.resize(mean.size());
+  const FeaturePtr smooth =
+      FourierFeatures(Kernel::kGaussian, Vector(n, 0.7 * std::sqrt(n)), kFourierFeatures, seed);
+  return {
+      OnColumns(Concatenate({Scale(PolynomialFeatures(n, n <= kMostForProducts ? 2 : 1), factors),
+                             Scale(smooth, 0.5)}),
+                space.size(), columns),
+      mean, distance};
+}
+
+// The weights of greatest posterior density, by Newton's method: each step is a weighted
+// regression.
+Vector FitLogistic(const Matrix& phi, ConstMatrixRef labels, const Vector& mean) {
+  const auto logits_of = [&](const Vector& weights) {
+    Matrix logits(1, phi.rows());
+    AddProductTransposed(1, AsRow(weights), phi, logits);
+    return logits.values();
+  };
+  const auto loss_of = [&](const Vector& weights) {
+    const Vector logits = logits_of(weights);
+    double loss = SquaredDistance(weights, mean) / 2;
+    for (int i = 0; i < phi.rows(); ++i) {
+      const double wrong = labels(i, 0) > 0 ? -logits[i] : logits[i];
+      loss += std::max(wrong, 0.0) + std::log1p(std::exp(-std::abs(wrong)));
+    }
+    return loss;
+  };
+  const Vector prior_logits = logits_of(mean);
+  Vector weights(mean.size()), roots(phi.rows()), targets(phi.rows());
+  double loss = loss_of(weights);
+  for (int iteration = 0; iteration < 50; ++iteration) {
+    const Vector logits = logits_of(weights);
+    for (int i = 0; i < phi.rows(); ++i) {
+      const double p = Logistic(logits[i]);
+      roots[i] = std::sqrt(std::max(p * (1 - p), 1e-9));
+      targets[i] = roots[i] * (logits[i] - prior_logits[i]) + (labels(i, 0) - p) / roots[i];
+    }
+    Matrix scaled = phi;
+    ScaleRows(AsColumn(roots), scaled);
+    Posterior posterior(phi.cols(), 1, {1});
+    posterior.AddRows(scaled, AsColumn(targets));
+    Vector trial = posterior.Mean().values();
+    for (size_t f = 0; f < trial.size(); ++f) trial[f] += mean[f];
+    for (int halvings = 0; halvings < 30 && !(loss_of(trial) < loss); ++halvings) {
+      for (size_t f = 0; f < trial.size(); ++f) trial[f] = (trial[f] + weights[f]) / 2;
+    }
+    weights = trial;
+    if (const double before = std::exchange(loss, loss_of(weights)); before - loss < 0.01) break;
+  }
+  return weights;
+}
+
+}  // namespace
+
+TerminationModel::TerminationModel(Space observations, std::uint64_t seed)
+    : observations_(std::move(observations)),
+      seed_(seed),
+      data_(0, observations_.size() + 2),
+      least_reward_(std::numeric_limits<double>::infinity()),
+      most_reward_(-least_reward_) {}
+
+void TerminationModel::Add(ConstVectorRef next, bool terminated, double reward) {
+  constexpr int kMostRows = 6000;
+  Vector row(next.begin(), next.end());
+  row.insert(row.end(), {terminated ? 1.0 : 0.0, terminated ? reward : 0});
+  data_.AppendRow(row);
+  if (terminated) {
+    least_reward_ = std::min(least_reward_, reward);
+    most_reward_ = std::max(most_reward_, reward);
+    surprise_ += 1;
+  } else if (prediction_) {
+    Scratch scratch;
+    Vector outputs(3);
+    prediction_->Evaluate(next, outputs, scratch);
+    surprise_ += Logistic(outputs[0]) / 3;
+  }
+  if (data_.rows() > kMostRows) Thin();
+}
+
+// Drops every other row, but no termination while those are few.
+void TerminationModel::Thin() {
+  const int n = observations_.size();
+  const Vector labels = Matrix(data_.Cols(n, 1)).values();
+  const bool few = std::count(labels.begin(), labels.end(), 1.0) < data_.rows() / 4;
+  std::vector<int> kept;
+  for (int i = 0; i < data_.rows(); ++i) {
+    if (i % 2 == 0 || (few && labels[i] > 0)) kept.push_back(i);
+  }
+  data_ = SelectRows(data_, kept);
+}
+
+void TerminationModel::Refit() {
+  surprise_ = 0;
+  if (least_reward_ > most_reward_) return;
+  const int n = observations_.size();
+  const Matrix states(data_.Cols(0, n));
+  const auto [features, prior_mean, distance] = MakeFeatures(observations_, states, seed_);
+  const Matrix phi = (*features)(states);
+
+  // The rewards are regressed about their middle, which the constant feature then carries.
+  const double middle = (least_reward_ + most_reward_) / 2;
+  Posterior rewards(phi.cols(), 1, {1});
+  for (int i = 0; i < phi.rows(); ++i) {
+    if (data_(i, n) > 0) rewards.Add(phi[i], Vector{data_(i, n + 1) - middle});
+  }
+  Matrix weights(AsRow(FitLogistic(phi, data_.Cols(n, 1), prior_mean)));
+  weights.AppendRow(rewards.Mean()[0]);
+  weights.AppendRow(distance);
+  weights(1, 0) += middle / phi(0, 0);
+  prediction_.emplace(features, 3).SetWeights(weights);
+}
+
+Record TerminationModel::Save() const {
+  Record record;
+  record.Set("data", data_);
+  record.Set("numbers", Vector{surprise_, least_reward_, most_reward_});
+  if (!prediction_) return record;
+  record.Set("features", prediction_->features()->Save());
+  record.Set("weights", prediction_->weights());
+  return record;
+}
+
+void TerminationModel::Restore(const Record& record) {
+  data_ = record.GetMatrix("data", -1, data_.cols());
+  const Vector& numbers = record.GetVector("numbers", 3);
+  surprise_ = numbers[0], least_reward_ = numbers[1], most_reward_ = numbers[2];
+  if (!record.Has("weights")) return;
+  prediction_.emplace(LoadFeatures(record.GetChild("features")), 3)
+      .SetWeights(record.GetMatrix("weights"));
+  Require(prediction_->features()->inputs() == observations_.size(),
+          "the saved model of termination does not fit the observations");
+}
+
+}  // namespace knr

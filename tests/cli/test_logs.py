@@ -1,0 +1,115 @@
+import math
+from pathlib import Path
+
+import numpy as np
+import pytest
+from command import call, refusal, summary, write
+
+COLUMNS = ["--state", "angle,speed", "--control", "torque", "--angles", "angle"]
+
+
+def log(seed, rows=300, late=0, still=0):
+    """Rows of (time, angle, speed, torque) of a pendulum that spins, with a noisy speed."""
+    random = np.random.default_rng(seed)
+    angle, speed, table = 0.0, 5.0, []
+    torques = random.uniform(-2, 3, rows + late)
+    for t in range(rows):
+        table.append([0.05 * t, (angle + math.pi) % math.tau - math.pi, speed, torques[t]])
+        speed += (
+            0.2 * torques[t + late] - 0.4 * math.sin(angle) - 0.02 * speed + random.normal(0, 0.01)
+        )
+        angle += 0.05 * speed
+    return np.array(table + [[0.05 * (rows + t), math.pi, 0, 0] for t in range(still)])
+
+
+def save(name, table):
+    np.savetxt(name, table, "%.9g", ",", header="time,angle,speed,torque", comments="")
+    return name
+
+
+def test_a_fit_scores_at_the_noise_level_on_other_logs():
+    files = [save(f"{seed}.csv", log(seed)) for seed in range(3)]
+    fitted = summary("fit", *files, *COLUMNS, "--out", "fit")
+    assert fitted["transitions"] == 3 * 299 and "better_control_shift" not in fitted
+    assert fitted["log_evidence"] > 0 and "95% band" in Path("fit/report.html").read_text()
+    scored = summary("score", "fit/model.knr", save("test.csv", log(9, 1000)), "--out", "score")
+    assert scored["transitions"] == 999
+    assert scored["rmse"] == pytest.approx({"angle": 0.0005, "speed": 0.01}, rel=0.15)
+    assert scored["rollout_rmse"]["speed"] == pytest.approx(0.028, rel=0.3)
+    assert scored["coverage95"] == pytest.approx({"angle": 0.95, "speed": 0.95}, abs=0.03)
+    call("fit", "--config", "fit/config.toml", "--out", "again")
+    assert Path("again/model.knr").read_bytes() == Path("fit/model.knr").read_bytes()
+    assert summary("score", "--config", "score/config.toml")["rmse"] == scored["rmse"]
+
+
+def test_a_machine_that_stands_still_does_not_hide_the_noise():
+    fitted = summary(
+        "fit", save("a.csv", log(1, still=2000)[np.arange(2300) != 300]), *COLUMNS, "--time", "time"
+    )
+    assert fitted["noise"]["speed"] == pytest.approx(0.01, rel=0.2)
+
+
+def test_a_better_shift_is_pointed_out_and_history_copes_without_it():
+    file = save("a.csv", log(1, 600, late=1))
+    result = call("fit", file, *COLUMNS, "--out", "wrong")
+    assert "--control-shift 1 explains the data far better than 0" in result.stderr
+    assert (
+        "better" not in call("fit", file, *COLUMNS, "--control-shift", 1, "--out", "right").stderr
+    )
+    options = ["--control-shift", 2, "--set", "model.history=1", "--out", "history"]
+    assert summary("fit", file, *COLUMNS, *options)["transitions"] == 597
+    test = save("test.csv", log(2, late=1))
+    for folder in ("right", "history"):
+        scored = summary("score", f"{folder}/model.knr", test)
+        assert scored["rmse"]["speed"] < 0.013 and scored["rollout_rmse"]["speed"] < 0.06
+
+
+def test_gaps_restarts_and_empty_cells_drop_only_what_they_touch():
+    table = np.vstack([np.delete(log(1, 100), [40, 41], axis=0), log(2, 100)])
+    table[10, 2] = table[20, 3] = table[30, 0] = np.nan  # two steps, one, and two
+    file = write("a.csv", Path(save("a.csv", table)).read_text().replace("nan", "", 1))
+    result = call("fit", file, *COLUMNS, "--time", "time", "--json")
+    assert '"transitions": 190' in result.stdout and '"splits": 2' in result.stdout
+    assert "dropped 5 transitions" in result.stderr
+
+
+def test_a_log_as_people_save_it_gives_the_same_model():
+    clean = Path(save("a.csv", log(1, 80))).read_text().splitlines()
+    lines = [line.replace(",", ";").replace(".", ",") + ';"a; b";' for line in clean[1:]]
+    header = ["\ufeffBench run 7", "", 'Time; "Angle" ;SPEED;torque;Note;']
+    write("b.csv", "\r\n".join([*header, *lines[:9], ";;;;;", "", *lines[9:]]))
+    for name in "ab":
+        call("fit", f"{name}.csv", *COLUMNS, "--time", "time", "--out", name)
+    assert Path("a/model.knr").read_bytes() == Path("b/model.knr").read_bytes()
+
+
+def test_a_run_starts_from_a_model_fitted_to_its_trajectories():
+    call("run", "cartpole-swingup", "--episodes", 8, "--no-oracle", "--out", "a")
+    columns = ["--state", "x0,x1,x2,x3,x4", "--control", "u0", "--time", "step"]
+    assert summary("fit", "a/trajectories.csv", *columns, "--out", "b")["transitions"] == 8 * 39
+    assert summary("run", "cartpole-swingup", "--model", "b/model.knr", "--episodes", 1)[
+        "successes"
+    ] == [True]
+    assert (
+        max(summary("score", "a/model.knr", "a/trajectories.csv", *columns)["rmse"].values()) < 0.5
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ("fit a.csv --control torque", "--state"),
+        ("fit --state speed --control torque", "no log"),
+        ("fit a.csv --state sped --control torque", 'did you mean "speed"'),
+        ("fit a.csv --state speed --control speed", "named twice"),
+        ("fit a.csv --state speed --control torque --angles angle", "--angles"),
+        ("fit a.csv --state speed --control torque --control-shift 50", "no usable transition"),
+        ("fit bad.csv --state speed --control torque", 'bad.csv, line 3, column "torque": "off"'),
+        ("score a.csv a.csv", "not a file saved by knr"),
+    ],
+)
+def test_bad_input_is_named(arguments, words):
+    save("a.csv", log(1, 30))
+    write("bad.csv", "speed,torque\n1,2\n3,off\n")
+    assert words in refusal(*arguments.split())
+    assert not Path("runs").exists()

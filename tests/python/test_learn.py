@@ -1,0 +1,89 @@
+import json
+import runpy
+from importlib.util import find_spec
+from pathlib import Path
+
+import knr
+import numpy as np
+import pytest
+from command import ROOT, call, need, rows, summary
+
+
+@pytest.fixture(autouse=True)
+def gymnasium():
+    need("gymnasium", find_spec("gymnasium"))
+    import environments  # noqa: F401
+    import gymnasium
+
+    return gymnasium
+
+
+def true_pendulum(x, u):
+    speed = np.clip(x[:, 2] + 0.05 * (15 * x[:, 1] + 3 * u[:, 0]), -8, 8)
+    angle = np.arctan2(x[:, 1], x[:, 0]) + 0.05 * speed
+    return np.column_stack([np.cos(angle), np.sin(angle), speed])
+
+
+def test_learn_shows_progress_and_writes_a_result_folder(gymnasium, capsys):
+    result = knr.learn(gymnasium.make("Pendulum-v1"), 4, seed=1, out="a", oracle=true_pendulum)
+    assert "4/4" in capsys.readouterr().err
+    assert result.regrets[-1] < 130 and result.oracle_returns[-1] > -400
+    saved = json.loads(Path("a/summary.json").read_text())
+    assert saved["returns"] == pytest.approx(result.returns)
+    assert saved["cumulative_regret"] == pytest.approx(sum(result.regrets))
+    assert len(rows("a/trajectories.csv")) == 800 and Path("a/report.html").exists()
+    assert summary("report", "a")["groups"][0]["task"] == "Pendulum-v1"
+    with pytest.raises(ValueError, match="not empty"):
+        knr.learn(gymnasium.make("Pendulum-v1"), 1, out="a")
+    again = knr.learn(gymnasium.make("Pendulum-v1"), 2, seed=1, threads=1, quiet=True)
+    assert again.returns == result.returns[:2] and capsys.readouterr().err == ""
+
+
+@pytest.mark.parametrize(
+    ("name", "episodes", "least", "arguments"),
+    [
+        ("Acrobot-v1", 4, -160, {}),  # seeks a termination
+        ("Levitator-v0", 3, 300, {}),  # avoids one
+        ("MountainCarContinuous-v0", 2, 85, {}),  # pays for effort, to find a sparse reward
+        ("Vessel-v0", 3, -20, {}),
+        ("BlindPendulum-v0", 4, -400, {"history": 2}),
+        ("LatePendulum-v0", 4, -400, {"history": 2}),
+    ],
+)
+def test_it_learns_what_real_environments_need(gymnasium, name, episodes, least, arguments):
+    assert knr.learn(gymnasium.make(name), episodes, **arguments).returns[-1] >= least
+
+
+def test_ctrl_c_keeps_the_finished_episodes(gymnasium):
+    class Interrupting(gymnasium.Wrapper):
+        left = 250
+
+        def step(self, action):
+            self.left -= 1
+            if self.left == 0:
+                raise KeyboardInterrupt
+            return super().step(action)
+
+    with pytest.raises(KeyboardInterrupt):
+        knr.learn(Interrupting(gymnasium.make("Pendulum-v1")), out="a")
+    assert len(json.loads(Path("a/summary.json").read_text())["returns"]) == 1
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_every_task_is_a_gymnasium_environment():
+    from gymnasium.utils.env_checker import check_env
+
+    for name in json.loads(call("tasks", "--json").stdout)["tasks"]:
+        check_env(knr.make(name), skip_render_check=True)
+    assert knr.learn(knr.make("random-knr", states=3, steps=7), 2).steps == [7, 7]
+    env = knr.make("unicycle")
+    plan = knr.Planner(env.action_space, "ddp", horizon=20, iterations=99).plan(
+        env, env, [-1, -1, 1]
+    )
+    assert plan.reward == pytest.approx(-249.560898)
+    with pytest.raises(ValueError, match='"pendulum"'):
+        knr.make("pendulm")
+
+
+def test_the_example_runs():
+    runpy.run_path(str(ROOT / "examples/gymnasium_pendulum.py"))
