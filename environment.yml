@@ -5,6 +5,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
+  - c-compiler
   - cxx-compiler
   - gxx>=14
   - cmake>=3.25

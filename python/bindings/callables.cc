@@ -79,9 +79,9 @@ class PythonCost final : public Cost {
       : Cost(states, controls, {}), reward_(reward, "reward", states, controls, 1) {}
 
   double Running(const Transition& step, Scratch&) const override {
-    double reward = 0;
-    reward_.Call(AsRow(step.x), AsRow(step.u), {&reward, 1, 1});
-    return -reward;
+    Matrix reward(1, 1);
+    reward_.Call(AsRow(step.x), AsRow(step.u), reward);
+    return -reward(0, 0);
   }
   void RunningBatch(const TransitionBatch& step, VectorRef costs, Scratch&) const override {
     reward_.Call(step.x, step.u, [&](ConstMatrixRef rewards) {

@@ -91,7 +91,9 @@ class Agent:
         }
         settings = to_settings(options, named)
         spaces = self._observations, self._controls
-        limits = [] if max_change is None else np.broadcast_to(np.ravel(max_change), spaces[1].size)
+        limits: Any = (
+            [] if max_change is None else np.broadcast_to(np.ravel(max_change), spaces[1].size)
+        )
         problem = _core.Problem(
             *spaces,
             to_cost(reward, spaces[0].size, spaces[1].size),

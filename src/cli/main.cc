@@ -1,6 +1,6 @@
 #include "knr/cli/main.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <csignal>
 #include <cstdio>

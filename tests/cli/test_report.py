@@ -125,6 +125,8 @@ def test_reports_work_offline_in_a_browser(browser):
 
     call("plan", "unicycle", "--planner", "mppi,ddp", "--set", "task.steps=9", "--out", "plan")
     assert "Return against planning time" in visit(browser, "plan")
+    for player in browser.find_elements("class name", "player"):
+        assert len(set(player.get_attribute("data-frames").split(";"))) > 5  # the unicycle moves
 
     invent_runs("nasty", -np.ones((2, 3)), agent=NASTY, task=NASTY)
     call("report", "maze", "plan", "nasty", "--out", "all")

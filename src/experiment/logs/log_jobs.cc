@@ -31,8 +31,8 @@ class LogJob : public Job {
     result.summary.Set("transitions", data_.x.rows());
     result.summary.Set("dropped", data_.dropped);
     result.summary.Set("splits", data_.splits);
-    result.report.Paragraph(
-        fmt::format("{} transitions from {} logs.", data_.x.rows(), files_.size()));
+    result.report.Paragraph(fmt::format("{} transitions from {} log{}.", data_.x.rows(),
+                                        files_.size(), files_.size() == 1 ? "" : "s"));
     if (data_.dropped > 0) {
       Warn(fmt::format("dropped {} transitions that touch an empty or NaN cell", data_.dropped),
            result, progress);

@@ -1,6 +1,7 @@
 #include "player.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -92,23 +93,29 @@ std::string Picture(std::string_view title, const Scene& scene, const View& view
 void AddReplays(const Scene& scene, const std::vector<Replay>& replays, Page& page) {
   if (!scene.draw) return;
   page.Heading("Replay");
-  for (const auto& [title, episode] : replays) {
+  const auto frames_of = [&](const Episode& episode) {
     const int last = std::min(episode.steps(), kMostFrames);
-    View view;
-    view.Include(scene.background);
-    std::vector<std::vector<Shape>> frames;
+    std::vector<std::vector<Shape>> frames(last + 1);
     for (int frame = 0; frame <= last; ++frame) {
-      const auto step = static_cast<int>(std::int64_t{frame} * episode.steps() / last);
-      view.Include(frames.emplace_back(scene.draw(episode.observations[step])));
+      frames[frame] = scene.draw(
+          episode.observations[static_cast<int>(std::int64_t{frame} * episode.steps() / last)]);
     }
+    return frames;
+  };
+  View view;  // one for all, so that they can be compared
+  view.Include(scene.background);
+  for (const Replay& replay : replays) {
+    for (const auto& shapes : frames_of(replay.episode)) view.Include(shapes);
+  }
+  for (const auto& [title, episode] : replays) {
     std::vector<std::string> paths;
-    paths.reserve(frames.size());
-    for (const auto& shapes : frames) paths.push_back(view.Path(shapes));
+    for (const auto& shapes : frames_of(episode)) paths.push_back(view.Path(shapes));
     page.Markup(fmt::format(
         R"(<figure class="player" data-steps="{}" data-frames="{}">{}<div class="controls"><button>Play</button>)"
         R"(<input type="range" max="{}" value="0" aria-label="step"><output></output></div></figure>)",
         episode.steps(), fmt::join(paths, ";"),
-        Picture(title, scene, view, Layer(paths.back(), Color(0), 5, R"( class="moving")")), last));
+        Picture(title, scene, view, Layer(paths.back(), Color(0), 5, R"( class="moving")")),
+        paths.size() - 1));
   }
   page.Markup(kScript);
 }

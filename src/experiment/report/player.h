@@ -13,7 +13,7 @@ namespace knr {
 
 struct Replay {
   std::string title;
-  const Episode& episode;
+  Episode episode;
 };
 
 // Animates each episode, if the scene can be drawn.
