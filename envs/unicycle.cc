@@ -5,8 +5,9 @@ namespace knr {
 
 Task Unicycle() {
   const auto step = [](const auto* x, const auto* u, auto* next) {
-    next[0] = x[0] + 0.1 * u[0] * cos(x[2]);
-    next[1] = x[1] + 0.1 * u[0] * sin(x[2]);
+    const auto cosine = cos(x[2]), sine = sin(x[2]), distance = 0.1 * u[0];
+    next[0] = x[0] + distance * cosine;
+    next[1] = x[1] + distance * sine;
     next[2] = x[2] + 0.1 * u[1];
   };
   const auto draw = [](ConstVectorRef x) {

@@ -18,13 +18,36 @@ template <bool kTransposed>
     c = c.Rows(0, rows).Cols(0, cols);
     return kTransposed ? AddTransposedProduct(1, a, b, c) : AddProduct(1, a, b, c);
   }
+#pragma GCC unroll 8
   for (int i = 0; i < rows; ++i) {
+#pragma GCC unroll 8
     for (int j = 0; j < cols; ++j) {
       double sum = c(i, j);
       for (int k = 0; k < depth; ++k) sum += (kTransposed ? a(k, i) : a(i, k)) * b(k, j);
       c(i, j) = sum;
     }
   }
+}
+
+// policy = −Quu⁻¹·residual, in closed form for one or two controls. Returns false unless Quu is
+// positive definite and the step stays within the bounds.
+template <int kN, int kM>
+[[gnu::always_inline]] inline bool SolveInside(ConstMatrixRef quu, ConstMatrixRef residual,
+                                               const Space& space, ConstVectorRef u,
+                                               MatrixRef policy) {
+  const double a = quu(0, 0), b = kM == 2 ? quu(0, 1) : 0, d = kM == 2 ? quu(1, 1) : 1;
+  const double determinant = a * d - b * b, inverse = 1 / determinant;
+  bool inside = a > 0 && determinant > 1e-12 * a * d;
+  for (int j = 0; j <= kN; ++j) {
+    const double first = residual(0, j), second = kM == 2 ? residual(1, j) : 0;
+    policy(0, j) = (b * second - d * first) * inverse;
+    if (kM == 2) policy(1, j) = (b * first - a * second) * inverse;
+  }
+  for (int i = 0; i < kM; ++i) {
+    inside =
+        inside && u[i] + policy(i, kN) > space.lower[i] && u[i] + policy(i, kN) < space.upper[i];
+  }
+  return inside;
 }
 
 }  // namespace
@@ -34,8 +57,7 @@ BackwardPass::BackwardPass(int states, const Space& controls, int horizon, bool 
       m_(controls.size()),
       space_(controls),
       second_order_(second_order),
-      feedforward_(horizon, m_),
-      gains_(horizon * m_, n_),
+      policies_(horizon * m_, n_ + 1),
       value_(n_, n_ + 1),
       carried_(n_, n_ + m_ + 1),
       q_(n_ + m_, n_ + m_ + 1),
@@ -43,6 +65,7 @@ BackwardPass::BackwardPass(int states, const Space& controls, int horizon, bool 
       residual_(m_, n_ + 1),
       damped_(m_, m_),
       gradient_(m_),
+      step_(m_),
       lower_(m_),
       upper_(m_),
       box_(m_) {}
@@ -54,82 +77,82 @@ bool BackwardPass::Run(const PlanQuery& query, const Expansion& expansion, Const
   constexpr Recursion kUnrolled[][2] = {{&BackwardPass::Recur<2, 1>, &BackwardPass::Recur<2, 2>},
                                         {&BackwardPass::Recur<3, 1>, &BackwardPass::Recur<3, 2>},
                                         {&BackwardPass::Recur<4, 1>, &BackwardPass::Recur<4, 2>}};
-  const Recursion recur =
-      n_ >= 2 && n_ <= 4 && m_ <= 2 ? kUnrolled[n_ - 2][m_ - 1] : &BackwardPass::Recur<0, 0>;
+  const bool plain = !second_order_ && !query.cost.uses().next && query.cost.inputs() == n_ + m_;
+  const Recursion recur = plain && n_ >= 2 && n_ <= 4 && m_ <= 2 ? kUnrolled[n_ - 2][m_ - 1]
+                                                                 : &BackwardPass::Recur<0, 0>;
   return (this->*recur)(query, expansion, states, controls, damping);
 }
 
 template <int kN, int kM>
 bool BackwardPass::Recur(const PlanQuery& query, const Expansion& expansion, ConstMatrixRef states,
                          ConstMatrixRef controls, double damping) {
-  const int n = kN > 0 ? kN : n_, m = kM > 0 ? kM : m_, p = n + m;
-  const int seen_states = query.cost.states(), seen_controls = query.cost.controls();
-  const auto view = [](Matrix& matrix, int rows, int cols) {
-    return MatrixRef{matrix.mutable_values().data(), rows, cols};
+  constexpr bool kSmall = kN > 0;
+  const int n = kSmall ? kN : n_, m = kSmall ? kM : m_, p = n + m;
+  const int seen_states = kSmall ? n : query.cost.states();
+  const int seen_controls = kSmall ? m : query.cost.controls();
+  // Small matrices live on the stack, where the compiler can keep them in registers.
+  constexpr int kMost = (kN + kM + 1) * (kN + kM + 1);
+  double small_value[kMost], small_carried[kMost], small_q[kMost], small_policy[kMost],
+      small_residual[kMost];
+  const auto view = [](double* small, Matrix& large, int rows, int cols) {
+    return MatrixRef{kSmall ? small : large.mutable_values().data(), rows, cols};
   };
-  const MatrixRef value = view(value_, n, n + 1), carried = view(carried_, n, p + 1);
-  const MatrixRef q = view(q_, p, p + 1), damped = view(damped_, m, m);
-  const MatrixRef policy = view(policy_, m, n + 1), residual = view(residual_, m, n + 1);
+  const MatrixRef value = view(small_value, value_, n, n + 1),
+                  carried = view(small_carried, carried_, n, p + 1);
+  const MatrixRef q = view(small_q, q_, p, p + 1), policy = view(small_policy, policy_, m, n + 1);
+  const MatrixRef residual = view(small_residual, residual_, m, n + 1);
 
-  Fill(value, 0);
-  for (int i = 0; i < seen_states; ++i) {
-    Copy(expansion.hessian(controls.rows)[i].first(seen_states), value[i]);
-    value(i, n) = expansion.gradient(controls.rows)[i];
+  for (int i = 0; i < n; ++i) {
+    for (int j = 0; j < n; ++j) {
+      value(i, j) = std::max(i, j) < seen_states ? expansion.hessian(controls.rows)(i, j) : 0;
+    }
+    value(i, n) = i < seen_states ? expansion.gradient(controls.rows)[i] : 0;
   }
-  slope_ = curvature_ = 0;
+  double slope = 0, curvature = 0;
 
   for (int t = controls.rows - 1; t >= 0; --t) {
     // Q = the cost + FᵀVF
     const ConstMatrixRef jacobian{expansion.jacobian(t).data, n, p}, hessian = expansion.hessian(t);
-    std::fill_n(q.data, p * (p + 1), 0.0);
+    if (seen_states + seen_controls < p) Fill(q, 0);
     for (int i = 0; i < seen_states + seen_controls; ++i) {
-      const VectorRef row = q[i < seen_states ? i : n + i - seen_states];
-      for (int j = 0; j < n; ++j) row[j] = j < seen_states ? hessian(i, j) : 0;
-      for (int j = 0; j < m; ++j) row[n + j] = j < seen_controls ? hessian(i, seen_states + j) : 0;
-      row[p] = expansion.gradient(t)[i];
+      const int row = i < seen_states ? i : n + i - seen_states;
+      for (int j = 0; j < seen_states; ++j) q(row, j) = hessian(i, j);
+      for (int j = 0; j < seen_controls; ++j) q(row, n + j) = hessian(i, seen_states + j);
+      q(row, p) = expansion.gradient(t)[i];
     }
-    if (query.cost.uses().next) AddNextStateTerms(query.cost, expansion, t);
-    if (second_order_) AddDynamicsCurvature(query.dynamics, states[t], controls[t]);
-    std::fill_n(carried.data, n * (p + 1), 0.0);
-    for (int i = 0; i < n; ++i) carried(i, p) = value(i, n);
+    if (!kSmall && query.cost.uses().next) AddNextStateTerms(query.cost, expansion, t);
+    if (!kSmall && second_order_) AddDynamicsCurvature(query.dynamics, states[t], controls[t]);
+    for (int i = 0; i < n; ++i) {
+      for (int j = 0; j <= p; ++j) carried(i, j) = j == p ? value(i, n) : 0;
+    }
     Multiply<false>(n, n, p, value, jacobian, carried);
     Multiply<true>(p, n, p + 1, jacobian, carried, q);
 
-    // The policy. Damping follows each control's own curvature, or its slope where it has none, so
-    // that the units of the cost and of the controls do not matter.
     const ConstMatrixRef quu = q.Rows(n, m).Cols(n, m);
-    const VectorRef step = feedforward_[t];
     for (int i = 0; i < m; ++i) {
-      for (int j = 0; j < m; ++j) damped(i, j) = quu(i, j);
-      gradient_[i] = q(n + i, p);
-      lower_[i] = space_.lower[i] - controls(t, i);
-      upper_[i] = space_.upper[i] - controls(t, i);
-      step[i] = 0;
-      if (quu(i, i) == 0 && gradient_[i] == 0) lower_[i] = upper_[i] = 0;  // it has no effect
-      if (damping > 0 && lower_[i] < upper_[i]) {
-        const double by_slope = std::abs(gradient_[i]) / space_.Reach(i, controls(t, i));
-        damped(i, i) += damping * std::max(std::abs(quu(i, i)), by_slope);
-      }
-      for (int j = 0; j < n; ++j) policy(i, j) = -q(n + i, j);
+      for (int j = 0; j <= n; ++j) residual(i, j) = q(n + i, j == n ? p : j);
     }
-    if (!box_.Solve(damped, gradient_, lower_, upper_, step)) return false;
-    box_.SolveFree(policy.Cols(0, n));
+    if (!(kSmall && damping == 0 &&
+          SolveInside<kN, kM>(quu, residual, space_, controls[t], policy))) {
+      for (int i = 0; i < m; ++i) {
+        for (int j = 0; j < m; ++j) damped_(i, j) = quu(i, j);
+        for (int j = 0; j <= n; ++j) policy_(i, j) = -residual(i, j);
+      }
+      if (!SolveInBox(controls[t], damping)) return false;
+      for (int i = 0; kSmall && i < m; ++i) {
+        for (int j = 0; j <= n; ++j) policy(i, j) = policy_(i, j);
+      }
+    }
 
     // V = Qxx + Qxu·K + Kᵀ(Qux + Quu·K), and the same for the gradient.
-    for (int i = 0; i < m; ++i) {
-      policy(i, n) = step[i];
-      for (int j = 0; j < n; ++j) gains_(t * m + i, j) = policy(i, j);
-      for (int j = 0; j < n; ++j) residual(i, j) = q(n + i, j);
-      residual(i, n) = gradient_[i];
-    }
     Multiply<false>(m, m, n + 1, quu, policy, residual);
     for (int i = 0; i < m; ++i) {
-      slope_ += step[i] * gradient_[i];
-      curvature_ += step[i] * (residual(i, n) - gradient_[i]);
+      for (int j = 0; j <= n; ++j) policies_(t * m + i, j) = policy(i, j);
+      slope += policy(i, n) * q(n + i, p);
+      curvature += policy(i, n) * (residual(i, n) - q(n + i, p));
     }
     for (int i = 0; i < n; ++i) {
-      for (int j = 0; j < n; ++j) value(i, j) = q(i, j);
-      value(i, n) = q(i, p);
+      for (int j = 0; j <= n; ++j) value(i, j) = q(i, j == n ? p : j);
     }
     Multiply<true>(n, m, n + 1, q.Rows(n, m), policy, value);
     Multiply<true>(n, m, n + 1, policy, residual, value);
@@ -137,7 +160,29 @@ bool BackwardPass::Recur(const PlanQuery& query, const Expansion& expansion, Con
       for (int j = 0; j < i; ++j) value(i, j) = value(j, i) = (value(i, j) + value(j, i)) / 2;
     }
   }
-  return std::isfinite(slope_ + curvature_);
+  slope_ = slope, curvature_ = curvature;
+  // A derivative that is not finite ends up in one of these.
+  return std::isfinite(slope + curvature + value(0, 0));
+}
+
+// Damping follows each control's own curvature, or its slope where it has none, so that the units
+// of the cost and of the controls do not matter.
+bool BackwardPass::SolveInBox(ConstVectorRef u, double damping) {
+  for (int i = 0; i < m_; ++i) {
+    gradient_[i] = -policy_(i, n_);
+    lower_[i] = space_.lower[i] - u[i];
+    upper_[i] = space_.upper[i] - u[i];
+    step_[i] = 0;
+    if (damped_(i, i) == 0 && gradient_[i] == 0) lower_[i] = upper_[i] = 0;  // it has no effect
+    if (damping > 0 && lower_[i] < upper_[i]) {
+      const double by_slope = std::abs(gradient_[i]) / space_.Reach(i, u[i]);
+      damped_(i, i) += damping * std::max(std::abs(damped_(i, i)), by_slope);
+    }
+  }
+  if (!AllFinite(gradient_) || !box_.Solve(damped_, gradient_, lower_, upper_, step_)) return false;
+  box_.SolveFree(policy_.Cols(0, n_));
+  for (int i = 0; i < m_; ++i) policy_(i, n_) = step_[i];
+  return true;
 }
 
 // A cost of x' adds to the value of the next state, and couples it with (x, u).

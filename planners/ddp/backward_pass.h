@@ -15,9 +15,9 @@ class BackwardPass {
   bool Run(const PlanQuery& query, const Expansion& expansion, ConstMatrixRef states,
            ConstMatrixRef controls, double damping);
 
-  ConstVectorRef feedforward(int t) const { return feedforward_[t]; }
-  ConstMatrixRef gain(int t) const { return gains_.Rows(t * m_, m_); }
-  void ClearGains() { Fill(gains_, 0); }
+  // The gain, with the feedforward step as one more column.
+  ConstMatrixRef policy(int t) const { return policies_.Rows(t * m_, m_); }
+  void ClearGains() { Fill(policies_, 0); }
   // The decrease in cost that the expansion predicts for a step of this length.
   double ExpectedDecrease(double length) const {
     return -length * (slope_ + length * curvature_ / 2);
@@ -28,13 +28,15 @@ class BackwardPass {
   template <int kN, int kM>
   bool Recur(const PlanQuery& query, const Expansion& expansion, ConstMatrixRef states,
              ConstMatrixRef controls, double damping);
+  // Turns damped_ = Quu and policy_ = −[Qux | Qu] into the policy at the control u.
+  bool SolveInBox(ConstVectorRef u, double damping);
   void AddNextStateTerms(const Cost& cost, const Expansion& expansion, int t);
   void AddDynamicsCurvature(const Dynamics& dynamics, ConstVectorRef x, ConstVectorRef u);
 
   int n_, m_;
   const Space& space_;
   bool second_order_;
-  Matrix feedforward_, gains_;
+  Matrix policies_;
   double slope_ = 0, curvature_ = 0;
   // Each holds second derivatives, with the gradient as one more column.
   Matrix value_;     // n × (n + 1)
@@ -43,7 +45,7 @@ class BackwardPass {
   Matrix policy_;    // m × (n + 1): gain and feedforward
   Matrix residual_;  // m × (n + 1): the gradient of Q by u that is left under the policy
   Matrix damped_;
-  Vector gradient_, lower_, upper_;
+  Vector gradient_, step_, lower_, upper_;
   BoxQp box_;
   Scratch scratch_;
 };

@@ -31,7 +31,7 @@ class Ddp::Solver {
 
   const Shape& shape() const { return shape_; }
   ConstMatrixRef states() const { return states_.Rows(0, length_ + 1); }
-  ConstMatrixRef gain(int step) const { return backward_.gain(step); }
+  ConstMatrixRef gain(int step) const { return backward_.policy(step).Cols(0, shape_[0]); }
 
   // Rolls out the plan, or the search's if that is better in double precision too.
   double Start(const PlanQuery& query, Planner* search, MatrixRef plan) {
@@ -55,8 +55,7 @@ class Ddp::Solver {
     double damping = 0;
     for (int iteration = 1; iteration <= iterations; ++iteration) {
       if (query.deadline.Passed()) return {PlanStatus::kOutOfTime, iteration - 1, cost};
-      if (!expansion_.Compute(query, states(), plan))
-        return {PlanStatus::kNoProgress, iteration, cost};
+      expansion_.Compute(query, states(), plan);
       for (;; damping = std::max(kLeastDamping, damping * kDampingFactor)) {
         if (damping > kMostDamping) {
           backward_.ClearGains();
@@ -84,10 +83,10 @@ class Ddp::Solver {
     const auto feedback = [&](int t) {
       for (int i = 0; i < n; ++i) error_[i] = trial_states_(t, i) - states_(t, i);
       for (const int i : angles) error_[i] = WrapAngle(error_[i]);
-      const ConstMatrixRef gain = backward_.gain(t);
+      const ConstMatrixRef policy = backward_.policy(t);
       for (int j = 0; j < plan.cols; ++j) {
-        double u = plan(t, j) + length * backward_.feedforward(t)[j];
-        for (int i = 0; i < n; ++i) u += gain(j, i) * error_[i];
+        double u = plan(t, j) + length * policy(j, n);
+        for (int i = 0; i < n; ++i) u += policy(j, i) * error_[i];
         trial_controls_(t, j) = std::clamp(u, space_.lower[j], space_.upper[j]);
       }
     };

@@ -1,7 +1,6 @@
 #include "expansion.h"
 
 #include <Eigen/Eigenvalues>
-#include <atomic>
 #include <chrono>
 
 #include "knr/core/threads.h"
@@ -34,13 +33,6 @@ void RemoveNegativeCurvature(MatrixRef h) {
   }
 }
 
-// x·0 is 0 for every finite x, and NaN for the rest.
-bool IsFinite(ConstMatrixRef contiguous) {
-  const Eigen::Map<const Eigen::ArrayXd> values(contiguous.data,
-                                                contiguous.rows * contiguous.stride);
-  return (values * 0).sum() == 0;
-}
-
 }  // namespace
 
 Expansion::Expansion(const PlanQuery& query, int horizon, bool convex)
@@ -53,8 +45,9 @@ Expansion::Expansion(const PlanQuery& query, int horizon, bool convex)
       alive_(horizon + 1, 1),
       scratch_(1) {}
 
-bool Expansion::Compute(const PlanQuery& query, ConstMatrixRef states, ConstMatrixRef controls) {
+void Expansion::Compute(const PlanQuery& query, ConstMatrixRef states, ConstMatrixRef controls) {
   const bool terminates = query.cost.uses().termination;
+  shared_steps_ = query.cost.uses().constant_hessian && !terminates ? controls.rows : 0;
   for (int t = 1; t < states.rows; ++t) {
     alive_[t] = terminates ? alive_[t - 1] * query.cost.Survival(states[t], scratch_[0]) : 1;
   }
@@ -62,10 +55,9 @@ bool Expansion::Compute(const PlanQuery& query, ConstMatrixRef states, ConstMatr
   constexpr double kLeastParallelSeconds = 50e-6;
   constexpr int kPieces = 8;
   scratch_.resize(std::max<size_t>(scratch_.size(), ThreadCount()));
-  std::atomic<bool> finite = true;
   const auto piece = [&](int index, int thread) {
     for (int t = index * states.rows / kPieces; t < (index + 1) * states.rows / kPieces; ++t) {
-      if (!ComputeStep(query, states, controls, t, scratch_[thread])) finite = false;
+      ComputeStep(query, states, controls, t, scratch_[thread]);
     }
   };
   if (seconds_ > kLeastParallelSeconds &&
@@ -76,10 +68,9 @@ bool Expansion::Compute(const PlanQuery& query, ConstMatrixRef states, ConstMatr
     for (int index = 0; index < kPieces; ++index) piece(index, 0);
     seconds_ = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   }
-  return finite;
 }
 
-bool Expansion::ComputeStep(const PlanQuery& query, ConstMatrixRef states, ConstMatrixRef controls,
+void Expansion::ComputeStep(const PlanQuery& query, ConstMatrixRef states, ConstMatrixRef controls,
                             int t, Scratch& scratch) {
   const Cost& cost = query.cost;
   const VectorRef gradient = gradients_[t];
@@ -87,26 +78,24 @@ bool Expansion::ComputeStep(const PlanQuery& query, ConstMatrixRef states, Const
   if (t < controls.rows) {
     const MatrixRef jacobian = jacobians_.Rows(t * states_, states_);
     query.dynamics.Linearize(states[t], controls[t], jacobian, scratch);
-    if (!IsFinite(jacobian)) return false;
     Scratch::Frame frame(scratch);
     const VectorRef z = CostInputs(cost, {states[t], controls[t], states[t + 1]}, frame);
     cost.RunningGradient(z, query.time + t, gradient, scratch);
+    if (t > 0 && t < shared_steps_) return;
     cost.RunningHessian(z, query.time + t, hessian, scratch);
   } else {
     const int n = cost.states();
     Fill(gradient, 0);
     Fill(hessian, 0);
-    if (!cost.uses().terminal) return true;
+    if (!cost.uses().terminal) return;
     cost.TerminalGradient(states[t].first(n), gradient.first(n), scratch);
     cost.TerminalHessian(states[t].first(n), hessian.Rows(0, n).Cols(0, n), scratch);
   }
-  if (!IsFinite(AsRow(gradient)) || !IsFinite(hessian)) return false;
   if (convex_) RemoveNegativeCurvature(hessian);
   for (int i = 0; alive_[t] != 1 && i < inputs_; ++i) {
     gradient[i] *= alive_[t];
     for (double& entry : hessian[i]) entry *= alive_[t];
   }
-  return true;
 }
 
 }  // namespace knr

@@ -11,21 +11,23 @@ class Expansion {
  public:
   Expansion(const PlanQuery& query, int horizon, bool convex);
 
-  // Returns false if a derivative is not finite.
-  bool Compute(const PlanQuery& query, ConstMatrixRef states, ConstMatrixRef controls);
+  void Compute(const PlanQuery& query, ConstMatrixRef states, ConstMatrixRef controls);
 
   ConstMatrixRef jacobian(int t) const { return jacobians_.Rows(t * states_, states_); }
   // By the cost's own inputs. At t = horizon they are the terminal cost's, in the leading entries.
   ConstVectorRef gradient(int t) const { return gradients_[t]; }
-  ConstMatrixRef hessian(int t) const { return hessians_.Rows(t * inputs_, inputs_); }
+  ConstMatrixRef hessian(int t) const {
+    return hessians_.Rows(t < shared_steps_ ? 0 : t * inputs_, inputs_);
+  }
 
  private:
-  bool ComputeStep(const PlanQuery& query, ConstMatrixRef states, ConstMatrixRef controls, int t,
+  void ComputeStep(const PlanQuery& query, ConstMatrixRef states, ConstMatrixRef controls, int t,
                    Scratch& scratch);
 
   int states_;
   int inputs_;
   bool convex_;  // whether negative curvature of the cost is removed, as Gauss-Newton would
+  int shared_steps_ = 0;  // how many steps have the Hessian of the first
   Matrix jacobians_, gradients_, hessians_;
   Vector alive_;
   std::vector<Scratch> scratch_;

@@ -156,7 +156,8 @@ void BindModels(py::module_& module) {
       }));
   py::class_<Record>(module, "Record")
       .def_static("load", &Record::Load)
-      .def("save", &Record::Save)
+      .def("save", [](const Record& self, const std::filesystem::path& path,
+                      const std::string& kind) { self.Save(path, kind); })
       .def("space", &Record::GetSpace)
       .def("settings", &Record::GetSettings)
       .def("set", py::overload_cast<const std::string&, const Settings&>(&Record::Set));

@@ -53,11 +53,4 @@ Vector Dynamics::operator()(const Vector& x, const Vector& u) const {
   return next;
 }
 
-VectorRef Join(ConstVectorRef a, ConstVectorRef b, Scratch::Frame& frame) {
-  const VectorRef joined = frame.Take<double>(std::ssize(a) + std::ssize(b));
-  Copy(a, joined);
-  Copy(b, joined.subspan(a.size()));
-  return joined;
-}
-
 }  // namespace knr

@@ -7,6 +7,7 @@
 #endif
 
 #include <algorithm>
+#include <array>
 
 #include "kernels_product-inl.h"
 #include "knr/core/internal/kernels.h"
@@ -22,21 +23,30 @@ constexpr std::ptrdiff_t kStrip = kBlockVectors * kLanes<float>;
 // Features are made and used in groups that stay in the L1 cache.
 constexpr int kGroupFeatures = 60;
 
-// The cosine and sine of an angle in turns, to 2e-6, by minimax polynomials for
-// s = √2 sin(θ/2) and c = √2 cos(θ/2): then sin θ = s·c and cos θ = 1 − s².
+template <size_t kSize>
+constexpr std::array<float, kSize> Monic(const double (&coefficients)[kSize]) {
+  std::array<float, kSize> result{};
+  for (size_t i = 0; i < kSize; ++i)
+    result[i] = static_cast<float>(coefficients[i] / coefficients[0]);
+  return result;
+}
+
+// The cosine and sine of an angle in turns, to 2e-6, from s = √2 sin(θ/2) and c = √2 cos(θ/2):
+// sin θ = s·c and cos θ = 1 − s². Each polynomial is divided by its leading coefficient, so that it
+// begins with an addition, for which many CPUs have units of their own. FourierTile has the
+// factors.
 HWY_INLINE void CosSin(FloatVector turns, FloatVector& cosine, FloatVector& sine) {
   const Floats d;
   const FloatVector r = hn::Sub(turns, hn::Round(turns));
   const FloatVector q = hn::Mul(r, r);
-  FloatVector s = hn::MulAdd(q, hn::Set(d, -0.781735364F), hn::Set(d, 3.5935373F));
-  s = hn::MulAdd(q, s, hn::Set(d, -7.30726642F));
-  s = hn::Mul(r, hn::MulAdd(q, s, hn::Set(d, 4.44286098F)));
-  FloatVector c = hn::MulAdd(q, hn::Set(d, 0.332109033F), hn::Set(d, -1.89668839F));
-  c = hn::MulAdd(q, c, hn::Set(d, 5.74222326F));
-  c = hn::MulAdd(q, c, hn::Set(d, -6.97907747F));
-  c = hn::MulAdd(q, c, hn::Set(d, 1.41421908F));
+  constexpr auto kS = Monic(FourierTile::kHalfSine);
+  constexpr auto kC = Monic(FourierTile::kHalfCosine);
+  FloatVector s = hn::MulAdd(q, hn::Add(q, hn::Set(d, kS[1])), hn::Set(d, kS[2]));
+  s = hn::Mul(r, hn::MulAdd(q, s, hn::Set(d, kS[3])));
+  FloatVector c = hn::MulAdd(q, hn::Add(q, hn::Set(d, kC[1])), hn::Set(d, kC[2]));
+  c = hn::MulAdd(q, hn::MulAdd(q, c, hn::Set(d, kC[3])), hn::Set(d, kC[4]));
   sine = hn::Mul(s, c);
-  cosine = hn::NegMulAdd(s, s, hn::Set(d, 1));
+  cosine = hn::NegMulAdd(s, s, hn::Set(d, static_cast<float>(1 / FourierTile::kCosineFactor)));
 }
 
 struct ProjectBlock {

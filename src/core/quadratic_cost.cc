@@ -9,7 +9,7 @@ class Quadratic final : public Cost {
   explicit Quadratic(QuadraticTerms terms)
       : Cost(static_cast<int>(terms.state_weights.size()),
              static_cast<int>(terms.control_weights.size()),
-             {.terminal = !terms.terminal_weights.empty()}),
+             {.terminal = !terms.terminal_weights.empty(), .constant_hessian = true}),
         terms_(std::move(terms)),
         is_angle_(states()) {
     if (terms_.goal.empty()) terms_.goal.resize(states());

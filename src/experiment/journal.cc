@@ -55,15 +55,19 @@ RegretCurve Journal::Replay(
   return curve;
 }
 
-void Journal::Commit(const EpisodeResult& result, const Episode& episode) {
-  trajectories_.Append(TrajectoryRows(result.episode, episode));
-  episodes_.Append(EpisodesRow(result));
+void Journal::Commit(const EpisodeResult& result, const Episode& episode, bool last) {
+  // Waiting for the disk would take longer than many an episode.
+  const bool wait = last || since_disk_.Seconds() > 1;
+  if (wait) since_disk_ = {};
+  const Durability durability = wait ? Durability::kDisk : Durability::kProcess;
+  trajectories_.Append(TrajectoryRows(result.episode, episode), durability);
+  episodes_.Append(EpisodesRow(result), durability);
   Record record;
   record.Set("version", Version());
   record.Set("simd", InstructionSet());
   record.Set("episodes", episodes_.Mark());
   record.Set("trajectories", trajectories_.Mark());
-  record.Save(folder_ / kCheckpointFile, "checkpoint");
+  record.Save(folder_ / kCheckpointFile, "checkpoint", durability);
 }
 
 }  // namespace knr

@@ -5,6 +5,7 @@
 
 #include "knr/experiment/episodes.h"
 #include "knr/io/files.h"
+#include "stopwatch.h"
 
 namespace knr {
 
@@ -19,12 +20,14 @@ class Journal {
 
   // Calls visit(result, controls) for each committed episode, and returns their results.
   RegretCurve Replay(const std::function<void(const EpisodeResult&, ConstMatrixRef)>& visit) const;
-  void Commit(const EpisodeResult& result, const Episode& episode);
+  // It waits for the disk once a second, and at the last episode.
+  void Commit(const EpisodeResult& result, const Episode& episode, bool last = false);
 
  private:
   std::filesystem::path folder_;
   int controls_;
   GrowingFile episodes_, trajectories_;
+  Stopwatch since_disk_;
 };
 
 }  // namespace knr

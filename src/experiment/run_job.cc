@@ -57,7 +57,7 @@ class Learning final : public TaskJob {
                          .on_step = [&] { progress.CheckStop(); },
                          .on_episode =
                              [&](const EpisodeResult& result, const Episode& episode) {
-                               journal.Commit(result, episode);
+                               journal.Commit(result, episode, result.episode == episodes());
                                history.Add(episode);
                                progress.advance(result.episode, episodes(),
                                                 "return " + Rounded(result.total_reward));

@@ -38,7 +38,7 @@ class Fourier final : public FeatureMap {
   void EvaluateBatch(ConstBatch z, Batch phi, Scratch&) const override {
     for (int t = 0; t < z.tiles(); ++t) {
       ActiveKernels().fourier(On(z.tile(t)), phi.tile(t));
-      for (int f = 0; f < size(); ++f) phi.tile(t)[f] *= Amplitude(f);
+      for (int f = 0; f < size(); ++f) phi.tile(t)[f] *= KernelFactor(f);
     }
   }
 
@@ -58,7 +58,7 @@ class Fourier final : public FeatureMap {
 
   void FoldWeights(MatrixRef weights) const override {
     for (int f = 0; f < size(); ++f) {
-      for (double& weight : weights[f]) weight *= Amplitude(f);
+      for (double& weight : weights[f]) weight *= KernelFactor(f);
     }
   }
 
@@ -80,6 +80,9 @@ class Fourier final : public FeatureMap {
  private:
   int pairs() const { return turns_.cols(); }
   double Amplitude(int f) const { return f < 2 * pairs() ? amplitude_ : std::sqrt(1.0 / size()); }
+  double KernelFactor(int f) const {
+    return Amplitude(f) * (f % 2 == 0 ? FourierTile::kCosineFactor : FourierTile::kSineFactor);
+  }
   FourierTile On(const Tile* z) const { return {z, inputs(), single_.data(), size()}; }
 
   Matrix turns_;

@@ -27,9 +27,9 @@ using File = std::unique_ptr<std::FILE, CloseFile>;
   throw std::system_error(cause, std::generic_category(), "cannot write " + path.string());
 }
 
-bool WriteThrough(std::FILE* file, std::string_view text) {
+bool WriteThrough(std::FILE* file, std::string_view text, Durability durability) {
   return std::fwrite(text.data(), 1, text.size(), file) == text.size() && std::fflush(file) == 0 &&
-         fsync(fileno(file)) == 0;
+         (durability == Durability::kProcess || fsync(fileno(file)) == 0);
 }
 
 }  // namespace
@@ -53,13 +53,15 @@ std::string ReadFile(const std::filesystem::path& path, std::uintmax_t max_bytes
   return contents;
 }
 
-void WriteFile(const std::filesystem::path& path, std::string_view contents) {
+void WriteFile(const std::filesystem::path& path, std::string_view contents,
+               Durability durability) {
   // Named after its writer, so that two writers of one file do not mix their contents.
   const std::string partial =
       fmt::format("{}.{}-{:x}.partial", path.string(), getpid(),
                   std::hash<std::thread::id>()(std::this_thread::get_id()) & 0xffffffff);
   const File file(std::fopen(partial.c_str(), "wb"));
-  if (file && WriteThrough(file.get(), contents) && std::rename(partial.c_str(), path.c_str()) == 0)
+  if (file && WriteThrough(file.get(), contents, durability) &&
+      std::rename(partial.c_str(), path.c_str()) == 0)
     return;
   const int cause = errno;
   std::remove(partial.c_str());
@@ -72,10 +74,10 @@ void GrowingFile::Resume(const std::string& mark) {
   Require(Mark() == mark, "{} is cut short or damaged", path_.string());
 }
 
-void GrowingFile::Append(std::string_view text) {
+void GrowingFile::Append(std::string_view text, Durability durability) {
   File file(std::fopen(path_.c_str(), "ab"));
   if (!file || ftruncate(fileno(file.get()), static_cast<off_t>(size_)) != 0 ||
-      !WriteThrough(file.get(), text)) {
+      !WriteThrough(file.get(), text, durability)) {
     const int cause = errno;
     file.reset();
     std::error_code ignored;  // half a row is better gone, but the mark makes it harmless

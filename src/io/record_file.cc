@@ -55,7 +55,8 @@ Record::Entry Decode(const std::string& key, const Json& json) {
 
 }  // namespace
 
-void Record::Save(const std::filesystem::path& path, std::string_view kind) const {
+void Record::Save(const std::filesystem::path& path, std::string_view kind,
+                  Durability durability) const {
   Json document = {"knr", kFormatVersion, kind, Json::object(),
                    Json::binary(std::vector<std::uint8_t>(kChecksumBytes))};
   for (const auto& [key, entry] : entries_) document[3][key] = Encode(entry);
@@ -64,7 +65,7 @@ void Record::Save(const std::filesystem::path& path, std::string_view kind) cons
   Require(file.size() <= kMaxBytes, "{} would be larger than the limit of {} bytes", path.string(),
           kMaxBytes);
   file.replace(file.size() - kChecksumBytes, kChecksumBytes, Checksum(file));
-  WriteFile(path, file);
+  WriteFile(path, file, durability);
 }
 
 Record Record::Load(const std::filesystem::path& path, std::string_view kind) {

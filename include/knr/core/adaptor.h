@@ -54,7 +54,8 @@ void Differentiate(const F& f, ConstVectorRef at, int outputs, Scratch& scratch,
 template <typename F>
 inline constexpr bool kTakesTiles = std::is_invocable_v<const F&, const Tile*, const Tile*, Tile*>;
 
-template <typename F, int kWidth>
+// kStates and kControls are 0 if the sizes are known only at run time.
+template <typename F, int kStates = 0, int kControls = 0>
 class FunctionDynamics final : public Dynamics {
  public:
   FunctionDynamics(int states, int controls, F f, std::vector<int> angles)
@@ -74,11 +75,20 @@ class FunctionDynamics final : public Dynamics {
 
   void Linearize(ConstVectorRef x, ConstVectorRef u, MatrixRef jacobian,
                  Scratch& scratch) const override {
-    if constexpr (kTakesTiles<F>) {
+    constexpr int kInputs = kStates + kControls;
+    if constexpr (kTakesTiles<F> && kStates > 0 && kInputs <= kMaxJetWidth) {
+      // One chunk, on the stack, where the compiler sees which derivatives are zero.
+      ceres::Jet<double, kInputs> z[kInputs], next[kStates];
+      for (int j = 0; j < kInputs; ++j) z[j] = {j < kStates ? x[j] : u[j - kStates], j};
+      f_(std::as_const(z) + 0, std::as_const(z) + kStates, next + 0);
+      for (int i = 0; i < kStates; ++i) {
+        for (int j = 0; j < kInputs; ++j) jacobian(i, j) = next[i].v[j];
+      }
+    } else if constexpr (kTakesTiles<F>) {
       Scratch::Frame frame(scratch);
-      Differentiate<kWidth>([&](const auto* z, auto* next) { f_(z, z + states(), next); },
-                            Join(x, u, frame), states(), scratch,
-                            [&](int i, int j, double slope) { jacobian(i, j) = slope; });
+      Differentiate<kMaxJetWidth>([&](const auto* z, auto* next) { f_(z, z + states(), next); },
+                                  Join(x, u, frame), states(), scratch,
+                                  [&](int i, int j, double slope) { jacobian(i, j) = slope; });
     } else {
       Dynamics::Linearize(x, u, jacobian, scratch);
     }
@@ -200,13 +210,13 @@ class FunctionCost final : public Cost {
 // From f(x, u, next). `angles` lists the states that f wraps, if any.
 template <int kStates, int kControls, typename F>
 DynamicsPtr MakeDynamics(F f, std::vector<int> angles = {}) {
-  using Adaptor = internal::FunctionDynamics<F, internal::JetWidth(kStates + kControls)>;
+  using Adaptor = internal::FunctionDynamics<F, kStates, kControls>;
   return std::make_shared<Adaptor>(kStates, kControls, std::move(f), std::move(angles));
 }
 
 template <typename F>
 DynamicsPtr MakeDynamics(int states, int controls, F f, std::vector<int> angles = {}) {
-  using Adaptor = internal::FunctionDynamics<F, internal::kMaxJetWidth>;
+  using Adaptor = internal::FunctionDynamics<F>;
   return std::make_shared<Adaptor>(states, controls, std::move(f), std::move(angles));
 }
 

@@ -27,9 +27,10 @@ class Cost {
  public:
   // What a cost makes use of; planners skip the work for the rest.
   struct Uses {
-    bool next = false;         // x' in the running cost
-    bool terminal = false;     // Terminal
-    bool termination = false;  // Survival
+    bool next = false;              // x' in the running cost
+    bool terminal = false;          // Terminal
+    bool termination = false;       // Survival
+    bool constant_hessian = false;  // of the running cost, at every point and time
   };
 
   Cost(int states, int controls, Uses uses);

@@ -50,6 +50,10 @@ class Dynamics {
 using DynamicsPtr = std::shared_ptr<const Dynamics>;
 
 // Writes a followed by b, in memory of `frame`.
-VectorRef Join(ConstVectorRef a, ConstVectorRef b, Scratch::Frame& frame);
+inline VectorRef Join(ConstVectorRef a, ConstVectorRef b, Scratch::Frame& frame) {
+  const VectorRef joined = frame.Take<double>(std::ssize(a) + std::ssize(b));
+  for (size_t i = 0; i < joined.size(); ++i) joined[i] = i < a.size() ? a[i] : b[i - a.size()];
+  return joined;
+}
 
 }  // namespace knr

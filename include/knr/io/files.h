@@ -12,9 +12,14 @@ namespace knr {
 // Throws Error if the file cannot be read, or is larger than `max_bytes`.
 std::string ReadFile(const std::filesystem::path& path, std::uintmax_t max_bytes);
 
+// Whether a write waits for the disk. Either survives the death of the process, but only kDisk is
+// sure to survive a power cut, and it takes about a millisecond.
+enum class Durability { kDisk, kProcess };
+
 // Replaces the file in one step: after a crash or a full disk it has its old contents or its new
 // ones. Throws std::system_error, naming the file.
-void WriteFile(const std::filesystem::path& path, std::string_view contents);
+void WriteFile(const std::filesystem::path& path, std::string_view contents,
+               Durability durability = Durability::kDisk);
 
 // A file that grows by appending, and whose good part is known by a mark that is kept elsewhere.
 class GrowingFile {
@@ -25,7 +30,7 @@ class GrowingFile {
   // Throws Error unless the file begins with what it held when Mark returned `mark`.
   void Resume(const std::string& mark);
   // Writes after the good part, in place of whatever follows it. Throws std::system_error.
-  void Append(std::string_view text);
+  void Append(std::string_view text, Durability durability = Durability::kProcess);
   // The length and the CRC-32 of the good part.
   std::string Mark() const;
 

@@ -11,6 +11,7 @@
 #include "knr/core/fields.h"
 #include "knr/core/matrix.h"
 #include "knr/core/space.h"
+#include "knr/io/files.h"
 
 namespace knr {
 
@@ -43,7 +44,8 @@ class Record {
   Record GetChild(const std::string& key) const;
 
   // `kind` says what the file holds, such as "model". Saving is atomic.
-  void Save(const std::filesystem::path& path, std::string_view kind) const;
+  void Save(const std::filesystem::path& path, std::string_view kind,
+            Durability durability = Durability::kDisk) const;
   static Record Load(const std::filesystem::path& path, std::string_view kind);
 
  private:

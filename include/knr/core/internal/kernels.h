@@ -11,6 +11,14 @@ namespace knr {
 // Sine and cosine pairs of projections of a tile. Feature 2p is the cosine of projection p and
 // feature 2p + 1 its sine; an odd count leaves the last sine out.
 struct FourierTile {
+  // Minimax polynomials in r², highest power first, for √2 sin(πr)/r and √2 cos(πr) on [−½, ½].
+  static constexpr double kHalfSine[] = {-0.781735364, 3.5935373, -7.30726642, 4.44286098};
+  static constexpr double kHalfCosine[] = {0.332109033, -1.89668839, 5.74222326, -6.97907747,
+                                           1.41421908};
+  // The kernels leave it to the caller to multiply their cosines and sines by these.
+  static constexpr double kCosineFactor = kHalfSine[0] * kHalfSine[0];
+  static constexpr double kSineFactor = kHalfSine[0] * kHalfCosine[0];
+
   const Tile* inputs;
   int input_count;
   const float* frequencies;  // projections × inputs, in turns
