@@ -24,7 +24,7 @@ class Simple(gymnasium.Env[Array, Any]):
         self, *, seed: int | None = None, options: Any = None
     ) -> tuple[Array, dict[str, Any]]:
         super().reset(seed=seed)
-        self.x = np.array(self.start())
+        self.x = np.array(self.start(), dtype=float)
         return self.x, {}
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:

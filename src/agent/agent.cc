@@ -53,13 +53,21 @@ bool Agent::warming_up() const {
   return !model_.fixed() && model_.transitions() < options_.random_steps;
 }
 
-void Agent::ChooseHorizon() {
+int Agent::WantedHorizon() const {
+  if (problem_.horizon > 0) return problem_.horizon;
   // An oscillation's period is 2π timescales, and a plan must see more than one to pump it up.
-  // A slow drift towards a boundary must be seen from further off.
-  const double stretch = outcomes_.SurvivalPays() ? 2 : 1;
-  const double steps = std::min(stretch * std::max(10 * model_.Timescale(), 30.0), 120.0);
-  options_.planner.horizon =
-      problem_.horizon > 0 ? problem_.horizon : 10 * static_cast<int>(std::lround(steps / 10));
+  double steps = std::max(10 * model_.Timescale(), 30.0);
+  if (outcomes_.SurvivalPays()) {
+    // A slow drift towards the edge must be seen from further off. But once errors have grown some
+    // hundredfold every plan falls over, and comparing them tells nothing.
+    constexpr double kMostGrowth = 5;
+    steps = std::clamp(kMostGrowth / std::max(model_.GrowthRate(), 1e-9), 15.0, 2 * steps);
+  }
+  return 5 * static_cast<int>(std::lround(std::min(steps, 120.0) / 5));
+}
+
+void Agent::ChooseHorizon() {
+  options_.planner.horizon = WantedHorizon();
   if (planner_ && planner_->options().horizon == options_.planner.horizon) return;
   const int etas = hallucinates() ? problem_.observations.size() : 0;
   std::unique_ptr<Planner> planner = make_planner_(

@@ -103,7 +103,11 @@ class LearnedCost final : public Cost {
       gain += Hazard(termination[0]) *
               (Clamp(termination[1], p_.least_final, p_.most_final) - p_.baseline - gain);
     }
-    if (termination) gain -= p_.caution * termination[2];
+    if (termination) {
+      // Less than a step earns, however far off, or else it would pay to terminate.
+      constexpr double kHalfPrice = 4;  // the squared distance at which it is
+      gain -= p_.caution * termination[2] / (kHalfPrice + Abs(termination[2]));
+    }
     for (int i = 0; novelty && i < p_.novelty->outputs(); ++i)
       gain += p_.novelty_bonus * Square(novelty[i]);
     return gain;

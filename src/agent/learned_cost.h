@@ -21,7 +21,7 @@ struct CostParts {
   std::optional<WeightedFeatures> termination = {};
   bool reads_termination = false;  // whether the running cost needs them
   double least_final = 0, most_final = 0;
-  double caution = 0;         // the price of the distance from the start
+  double caution = 0;         // the most that the distance from the start can cost
   double survival_value = 0;  // earned by being alive at the end of a plan
 
   // A bonus for the sum of the squared outputs at x'.

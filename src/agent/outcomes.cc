@@ -119,7 +119,7 @@ CostPtr Outcomes::MakeCost(const CostPtr& given, Exploration exploration,
         !given && (width > 0 || parts.least_final != first_ || parts.most_final != first_);
     // If only survival counts, nothing else would keep the system from drifting to the edge.
     if (SurvivalPays() && IgnoresState()) {
-      parts.caution = 0.2 * MeanReward();
+      parts.caution = 0.8 * MeanReward();
       parts.reads_termination = true;
     }
     parts.survival_value = kStepsAhead * std::max(0.0, MeanReward());

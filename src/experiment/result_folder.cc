@@ -10,8 +10,6 @@ namespace knr {
 namespace fs = std::filesystem;
 namespace {
 
-constexpr char kLockFile[] = ".lock";
-
 bool IsPartial(const fs::path& file) { return file.extension() == ".partial"; }
 
 void RequireUsable(const fs::path& folder, bool may_resume) {

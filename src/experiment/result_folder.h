@@ -10,6 +10,7 @@ namespace knr {
 
 inline constexpr char kConfigFile[] = "config.toml";
 inline constexpr char kSummaryFile[] = "summary.json";  // written last, so it marks finished work
+inline constexpr char kLockFile[] = ".lock";
 inline constexpr char kReportFile[] = "report.html";
 inline constexpr char kEpisodesFile[] = "episodes.csv";
 inline constexpr char kTrajectoriesFile[] = "trajectories.csv";

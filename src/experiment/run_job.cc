@@ -45,7 +45,7 @@ class Learning final : public TaskJob {
       history.Add(episode);
     });
     set_episodes(std::max(episodes(), static_cast<int>(curve.size())));
-    if (!curve.empty()) std::filesystem::remove(folder / kSummaryFile);
+    std::filesystem::remove(folder / kSummaryFile);
     if (ReadConfig(folder / kConfigFile) != Config()) {
       WriteFile(folder / kConfigFile, FormatConfig(Config()));
     }

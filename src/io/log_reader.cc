@@ -174,11 +174,15 @@ Matrix ReadColumns(const std::filesystem::path& path, const std::vector<std::str
   NumberParser parser;
   std::string first_comma;
   const size_t header_cells = cells.size();
+  const size_t needed =
+      positions.empty() ? 0 : 1 + *std::max_element(positions.begin(), positions.end());
   while (rows.Next(cells)) {
     Require(!rows.open_quote, "{}, line {}: a quote is never closed", name, rows.line);
     if (Width(cells) == 0) continue;
-    // With too many or too few cells, there is no telling which belongs to which column.
-    Require(Width(cells) <= header_cells && cells.size() >= width,
+    // With too many cells there is no telling which belongs to which column. Unused ones may be
+    // left off the end of a row, unless that is where the file was cut.
+    const bool cut = rows.rest.empty() && text.back() != '\n' && text.back() != '\r';
+    Require(Width(cells) <= header_cells && cells.size() >= (cut ? width : needed),
             "{}, line {}: {} cells under a header of {}, beginning with \"{}\"", name, rows.line,
             cells.size(), width, cells[0].substr(0, 60));
     for (size_t j = 0; j < row.size(); ++j) {

@@ -160,6 +160,29 @@ std::shared_ptr<FeatureDynamics> Model::MeanDynamics() const {
   return dynamics;
 }
 
+double Model::GrowthRate() const {
+  const DynamicsPtr dynamics = history_.Close(MeanDynamics());
+  const int n = dynamics->states();
+  Scratch scratch;
+  Scratch::Frame frame(scratch);
+  Matrix jacobian(n, n + dynamics->controls());
+  dynamics->Linearize(Join(envelope_.mean(), history_.Empty(), frame), controls_.Rest(), jacobian,
+                      scratch);
+  // Power iteration. Its second half measures the largest eigenvalue, whatever the units.
+  constexpr int kSteps = 200;
+  Matrix error = Random(0).Normal(1, n);
+  double rate = 0;
+  for (int step = 0; step < 2 * kSteps; ++step) {
+    Matrix next(1, n);
+    AddProductTransposed(1, error, jacobian.Cols(0, n), next);
+    const double length = std::sqrt(Dot(next[0], next[0]));
+    if (!(length > 0 && std::isfinite(length))) return 0;
+    if (step >= kSteps) rate += std::log(length) / kSteps;
+    for (int i = 0; i < n; ++i) error(0, i) = next(0, i) / length;
+  }
+  return rate;
+}
+
 void RequireModelFits(const Model& model, const Problem& problem) {
   const int states = model.observations().size(), controls = model.controls().size();
   Require(states == problem.observations.size() && controls == problem.controls.size(),

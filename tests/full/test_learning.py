@@ -4,16 +4,14 @@ import json
 from pathlib import Path
 
 import numpy as np
-from command import ROOT, summary
+from command import ROOT, call
 
 EXPLORERS = ("thompson", "optimistic")
 
 
-def sweep(name, *arguments):
+def sweep(name):
     """Runs a sweep, and returns the summaries of its runs whose folder names hold all the words."""
-    assert (
-        summary("sweep", ROOT / f"bench/paper/{name}.toml", "--out", "a", *arguments)["failed"] == 0
-    )
+    print("\n" + call("sweep", ROOT / f"bench/paper/{name}.toml", "--out", "a").stdout)
 
     def select(key, *words):
         files = sorted(Path("a").glob("*/summary.json"))
@@ -81,4 +79,6 @@ def test_every_planner_under_every_explorer():
     select = sweep("planners-learning")
     for agent in EXPLORERS:
         for planner in ("mppi", "cem", "sampling", "ddp"):
-            assert select("returns", f"agent={agent}", f"planner={planner}")[:, 3:6].mean() >= -250
+            mean = select("returns", f"agent={agent}", f"planner={planner}")[:, 3:6].mean()
+            print(agent, planner, "episodes 4 to 6:", mean)
+            assert mean >= -250

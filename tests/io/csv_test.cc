@@ -25,6 +25,7 @@ TEST(LogReader, FilesAsPeopleSaveThemGiveTheCleanResult) {
            "\xef\xbb\xbf\"pos_x\",\"u\"\n\"0,5\",\"-2\"\n\"0,001\",\"3,25\"\n",
            "Run 7, \"rig u\n\nsep=;\n,,\n Pos X ; U ;\n\n0.5; -2;\n;;\n0.001;3.25;\n\n",
            "note,u,pos_x\n\"a, \"\"b\"\"\nc\",-2,0.5\n5\" disc,3.25,.001\n",
+           "pos_x,u,note\n0.5,-2,first run\n0.001,3.25\n",
            "# pos_x, u\n0.5, -2,\n0.001, 3.25,\n",
        }) {
     EXPECT_EQ(Read(text), (Matrix{{0.5, -2}, {0.001, 3.25}})) << text;
@@ -44,6 +45,7 @@ TEST(LogReader, NamesWhatItCannotRead) {
   EXPECT_REFUSED(Read("pos_x,u,u\n1,2,3\n"), "2 columns are named \"u\"");
   EXPECT_REFUSED(Read("pos_x,u\n0,5,2,5\n"), "line 2: 4 cells under a header of 2");
   EXPECT_REFUSED(Read("pos_x,u\n1,2\n3"), "line 3: 1 cells");
+  EXPECT_REFUSED(Read("pos_x,u,t\n1,2,3\n4,5"), "line 3: 2 cells");
   EXPECT_REFUSED(Read("pos_x;u\n1,234;987\n"), "\"1,234\" may have a decimal comma or a thousands");
   EXPECT_REFUSED(Read("pos_x;u\n1.234;0,5\n"), "decimal comma");
   EXPECT_REFUSED(Read("pos_x,u,note\n1,2,\"open\n3,4,x\n"), "line 2: a quote is never closed");

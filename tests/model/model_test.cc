@@ -230,6 +230,14 @@ TEST(Model, ARolloutThatDivergesGrowsOnlyAsFastAsTheDataAllows) {
   EXPECT_LT(state[0], 100 * 15);
 }
 
+TEST(Model, KnowsHowFastErrorsGrow) {
+  const Matrix x = Random(1).Normal(50, 2),
+               a = {{1, 100}, {4e-4, 1}};  // the eigenvalues are 1 ± 0.2
+  const Model model =
+      Fitted({x, Random(2).Normal(50, 1), Times(x, Transposed(a))}, {.map = "linear"});
+  EXPECT_NEAR(model.GrowthRate(), std::log(1.2), 1e-4);
+}
+
 TEST(Model, RefusesBadRowsAndStaysAsItWas) {
   const Data data = Smooth(30, 0.1, 1);
   Model model = Fitted(data);

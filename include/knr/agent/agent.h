@@ -82,6 +82,7 @@ class Agent {
                    const Feedback& feedback) const;
   void Learn(ConstVectorRef row);
   void ForgetRecentSteps();
+  int WantedHorizon() const;
   // Makes a planner, unless there is one of the horizon that is now wanted.
   void ChooseHorizon();
   Vector Explore(ConstVectorRef observation, bool hurried);

@@ -27,6 +27,7 @@ class EnvelopeTracker {
   Envelope Get() const;
   // The declared space, less each bound that a state was seen to pass.
   const Space& reachable() const { return reachable_; }
+  ConstVectorRef mean() const { return sums_[kMean]; }
   // Of the range that the targets of state i have covered.
   double Width(int i) const { return sums_(kMost, i) - sums_(kLeast, i); }
   // The least, over the states, of their deviation over that of their change in a step.

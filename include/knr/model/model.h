@@ -44,6 +44,9 @@ class Model {
   Envelope envelope() const;
   // About how many steps the fastest state takes to cross its usual range; 0 if unknown.
   double Timescale() const { return envelope_.Timescale(); }
+  // The logarithm of how much a small error grows in a step, at the mean state and with the
+  // controls at rest. It is positive if the system is unstable there.
+  double GrowthRate() const;
 
   const Space& observations() const { return observations_; }
   const Space& controls() const { return controls_; }

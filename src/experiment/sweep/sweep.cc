@@ -84,7 +84,9 @@ int RunShard(const Registry& registry, const SweepFile& sweep, const SweepReques
     } catch (const std::exception& failure) {
       error = failure.what();
       fs::create_directories(run.folder);
-      WriteFile(run.folder / kErrorFile, error);
+      // A run that another process has is left to that one.
+      const FileLock ours(run.folder / kLockFile, FileLock::Mode::kExclusive);
+      if (ours.held()) WriteFile(run.folder / kErrorFile, error);
     }
     const std::lock_guard lock(mutex);
     if (!error.empty()) progress.warn(fmt::format("{} failed: {}", name, error));
