@@ -52,7 +52,8 @@ Outcomes::Outcomes(const Problem& problem, const History& history, const AgentOp
 void Outcomes::Add(ConstVectorRef z, bool whole, ConstVectorRef next, const Feedback& feedback) {
   const bool has_reward = !std::isnan(feedback.reward);
   termination_.Add(next, feedback.terminated, has_reward ? feedback.reward : 0);
-  if (feedback.terminated) return termination_.Refit();  // the episode is over, so there is time
+  if (feedback.terminated)
+    return termination_.Refit(MeanReward() > 0);  // the episode is over, so there is time
   if (!has_reward) return;
 
   if (by_controls_.count() == 0) first_ = feedback.reward;
@@ -69,7 +70,7 @@ void Outcomes::Add(ConstVectorRef z, bool whole, ConstVectorRef next, const Feed
 }
 
 void Outcomes::Refine() {
-  if (termination_.RefitDue()) termination_.Refit();
+  if (termination_.RefitDue()) termination_.Refit(MeanReward() > 0);
   if (reward_ && most_ > least_ && reward_->RefitDue(FitEffort::kEvidence)) {
     reward_->Refit(FitEffort::kEvidence);
   }

@@ -16,21 +16,26 @@ double Logistic(double logit) { return 1 / (1 + std::exp(-logit)); }
 struct Features {
   FeaturePtr map;   // scaled so that each weight has the prior deviation 1
   Vector mean;      // of the prior
-  Vector distance;  // the weights that give the mean square of the distance from the first state
+  Vector distance;  // the weights that give the mean square of the distance from the centre
 };
 
-Features MakeFeatures(const Space& space, ConstMatrixRef states, std::uint64_t seed) {
+Features MakeFeatures(const Space& space, ConstMatrixRef states, bool avoided, std::uint64_t seed) {
   constexpr int kMostForProducts = 20, kFourierFeatures = 64;
-  const std::vector<InputColumn> columns = StandardColumns(space, states);
+  std::vector<InputColumn> columns = StandardColumns(space, states);
   const int n = static_cast<int>(columns.size());
   // Prior deviations, of products and of the rest, and the prior mean of each square.
   constexpr double kBowl = 1, kScale = 2, kCross = 1;
-  const Matrix start = TransformColumns(columns, states.Rows(0, 1));
-  Vector factors(1 + n, kScale), mean(1 + n), distance(1 + n);
+  // An edge to avoid most likely lies on all sides of the start. Were it blamed on one direction,
+  // plans would flee the other way.
+  for (InputColumn& column : columns) {
+    if (avoided)
+      column.centre = TransformColumns(
+          {{.source = column.source, .function = column.function, .level = column.level}},
+          states.Rows(0, 1))(0, 0);
+  }
+  Vector factors(1 + n, avoided ? kScale / 8 : kScale), mean(1 + n), distance(1 + n);
   factors[0] = 10;
   for (int i = 0; n <= kMostForProducts && i < n; ++i) {
-    distance[0] += Square(start(0, i)) / (n * factors[0]);
-    distance[1 + i] = -2 * start(0, i) / (n * kScale);
     for (int j = i; j < n; ++j) {
       factors.push_back(i == j ? kScale : kCross);
       mean.push_back(i == j ? kBowl / kScale : 0);
@@ -129,12 +134,12 @@ void TerminationModel::Thin() {
   data_ = SelectRows(data_, kept);
 }
 
-void TerminationModel::Refit() {
+void TerminationModel::Refit(bool avoided) {
   surprise_ = 0;
   if (least_reward_ > most_reward_) return;
   const int n = observations_.size();
   const Matrix states(data_.Cols(0, n));
-  const auto [features, prior_mean, distance] = MakeFeatures(observations_, states, seed_);
+  const auto [features, prior_mean, distance] = MakeFeatures(observations_, states, avoided, seed_);
   const Matrix phi = (*features)(states);
 
   // The rewards are regressed about their middle, which the constant feature then carries.

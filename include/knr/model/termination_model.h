@@ -19,10 +19,11 @@ class TerminationModel {
   void Add(ConstVectorRef next, bool terminated, double reward);
   // After a termination, and after surviving where one was expected.
   bool RefitDue() const { return surprise_ >= 1; }
-  void Refit();
+  // `avoided` says that termination is a loss; the prior is then centred on the first state.
+  void Refit(bool avoided);
 
   // Three outputs: the logit of termination, the reward then, and the squared distance from the
-  // first state, in deviations of the data. Empty until a termination is fitted.
+  // prior's centre, in deviations of the data. Empty until a termination is fitted.
   const std::optional<WeightedFeatures>& prediction() const { return prediction_; }
   // Of the rewards at termination. `least` is above `most` while there are none.
   double least_reward() const { return least_reward_; }
