@@ -19,6 +19,20 @@ struct Features {
   Vector distance;  // the weights that give the mean square of the distance from the centre
 };
 
+// The scale follows the farthest state, and not the deviation, which shrinks as the system is held
+// still and would draw the edge in with it.
+void CentreOnStart(ConstMatrixRef states, InputColumn& column) {
+  constexpr double kFarthest = 3;
+  if (column.scale == 0) return;
+  const Vector values =
+      TransformColumns(
+          {{.source = column.source, .function = column.function, .level = column.level}}, states)
+          .values();
+  const auto [least, most] = std::minmax_element(values.begin(), values.end());
+  column.centre = values[0];
+  column.scale = *most > *least ? kFarthest / std::max(*most - values[0], values[0] - *least) : 0;
+}
+
 Features MakeFeatures(const Space& space, ConstMatrixRef states, bool avoided, std::uint64_t seed) {
   constexpr int kMostForProducts = 20, kFourierFeatures = 64;
   std::vector<InputColumn> columns = StandardColumns(space, states);
@@ -27,12 +41,7 @@ Features MakeFeatures(const Space& space, ConstMatrixRef states, bool avoided, s
   constexpr double kBowl = 1, kScale = 2, kCross = 1;
   // An edge to avoid most likely lies on all sides of the start. Were it blamed on one direction,
   // plans would flee the other way.
-  for (InputColumn& column : columns) {
-    if (avoided)
-      column.centre = TransformColumns(
-          {{.source = column.source, .function = column.function, .level = column.level}},
-          states.Rows(0, 1))(0, 0);
-  }
+  for (size_t j = 0; avoided && j < columns.size(); ++j) CentreOnStart(states, columns[j]);
   Vector factors(1 + n, avoided ? kScale / 8 : kScale), mean(1 + n), distance(1 + n);
   factors[0] = 10;
   for (int i = 0; n <= kMostForProducts && i < n; ++i) {
