@@ -114,8 +114,10 @@ CostPtr Outcomes::MakeCost(const CostPtr& given, Exploration exploration,
   }
   if (termination_.prediction() && !(given && given->uses().termination)) {
     parts.termination = termination_.prediction();
-    parts.least_final = termination_.least_reward();
-    parts.most_final = termination_.most_reward();
+    if (!given) {  // a given cost holds for the last step too
+      parts.least_final = termination_.least_reward();
+      parts.most_final = termination_.most_reward();
+    }
     parts.reads_termination =
         !given && (width > 0 || parts.least_final != first_ || parts.most_final != first_);
     // If only survival counts, nothing else would keep the system from drifting to the edge.

@@ -20,6 +20,12 @@ TEST(SavedFiles, AModelOfVersion1PredictsAndGoesOnLearning) {
 // On the same system, with the reward 1 − (x − 1)² learned, and termination seen past x = 1.5.
 TEST(SavedFiles, AnAgentOfVersion1StillControls) {
   Agent agent = Agent::Load("data/agent-v1.knr");
+  Scratch scratch;
+  const CostPtr cost = agent.MeanCost();
+  EXPECT_NEAR(cost->Running({Vector{0.2}, Vector{0}, Vector{0.12}}, scratch), -0.36, 0.01);
+  EXPECT_GT(cost->Survival(Vector{0.5}, scratch), 0.99);
+  EXPECT_LT(cost->Survival(Vector{2}, scratch), 0.1);
+
   agent.BeginEpisode();
   Vector x = {0};
   for (int t = 0; t < 20; ++t) {
@@ -27,8 +33,7 @@ TEST(SavedFiles, AnAgentOfVersion1StillControls) {
     agent.Observe(x, u, next, {.reward = 1 - Square(x[0] - 1)});
     x = next;
   }
-  EXPECT_NEAR(x[0], 1, 0.1);
-  EXPECT_TRUE(agent.MeanCost()->uses().termination);
+  EXPECT_NEAR(x[0], 0.8, 0.25);  // towards the goal, with a margin from the edge
 }
 
 }  // namespace

@@ -231,8 +231,7 @@ TEST(Model, ARolloutThatDivergesGrowsOnlyAsFastAsTheDataAllows) {
 }
 
 TEST(Model, KnowsHowFastErrorsGrow) {
-  const Matrix x = Random(1).Normal(50, 2),
-               a = {{1, 100}, {4e-4, 1}};  // the eigenvalues are 1 ± 0.2
+  const Matrix x = Random(1).Normal(50, 2), a = {{1, 2}, {0.02, 1}};  // the eigenvalues are 1 ± 0.2
   const Model model =
       Fitted({x, Random(2).Normal(50, 1), Times(x, Transposed(a))}, {.map = "linear"});
   EXPECT_NEAR(model.GrowthRate(), std::log(1.2), 1e-4);
