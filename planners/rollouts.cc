@@ -44,8 +44,10 @@ class Account {
       cost_.TerminalBatch(last, totals, scratch);
       Pay(totals);
     }
-    for (size_t k = 0; k < sums_.size(); ++k)
-      totals[k] = std::isfinite(sums_[k]) ? sums_[k] : kInfinity;
+    Copy(sums_, totals);
+    std::replace_if(
+        totals.begin(), totals.end(), [](double total) { return !std::isfinite(total); },
+        kInfinity);
   }
 
  private:
