@@ -36,7 +36,7 @@ build() (
   if command -v ccache >/dev/null; then export CMAKE_CXX_COMPILER_LAUNCHER=ccache; fi
   if [[ $1 != release || ! -f $build/build.ninja ]]; then
     cmake -S "$root" -B "$build" --preset "$1" --log-level=WARNING \
-      --no-warn-unused-cli -DPython_EXECUTABLE="$python" "${@:3}" >/dev/null
+      -DPython_EXECUTABLE="$python" "${@:3}" >/dev/null
   fi
   cmake --build "$build" --target "$2" --parallel "$(nproc)" |
     { grep --line-buffered -vE '^ninja: no work|Re-checking globbed' || true; }

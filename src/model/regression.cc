@@ -140,21 +140,30 @@ Prediction Regression::Predict(ConstMatrixRef z) const {
   Prediction prediction{Matrix(z.rows, weights.rows()), Matrix(z.rows, weights.rows())};
   const bool has_kernel = basis_ && basis_->has_kernel();
   const Matrix points = has_kernel ? basis_->KernelInputs(z) : Matrix();
-  const double kernel_variance = has_kernel ? Square(basis_->hyperparameters().kernel_scale) : 0;
+  // Far from the data, over the noise's variance: the kernel's prior, and at least the targets' own
+  // mean square, since few features can fit well under a prior that is far too small.
+  Vector far_variances(weights.rows());
+  if (has_kernel) {
+    const Matrix explained = posterior_.Deviation(Matrix(weights.rows(), weights.cols()));  // −W̄L
+    for (int j = 0; j < weights.rows(); ++j) {
+      const double square = Dot(explained[j], explained[j]) / std::max(1, data_.rows());
+      far_variances[j] = std::max(Square(basis_->hyperparameters().kernel_scale),
+                                  square / Square(posterior_.noise()[j]));
+    }
+  }
   Scratch scratch;
   EachBlock(*features(), z, [&](int first, const Matrix& phi) {
     AddProductTransposed(1, phi, weights, prediction.mean.Rows(first, phi.rows()));
     const Vector leverages = posterior_.Leverages(phi);
     for (int i = first; i < first + phi.rows(); ++i) {
-      double variance =
+      const double variance =
           leverages[i - first] + features()->MissedVariance(z[i], scratch) / posterior_.ridge();
-      if (has_kernel) {
-        // From a lengthscale beyond the data, the variance returns to the kernel's prior.
-        const double beyond = std::max(0.0, coverage_.Distance(points[i]) - 1);
-        variance = std::max(variance, kernel_variance * Square(std::expm1(-Square(beyond))));
-      }
+      // The variance rises to that from a lengthscale beyond the data.
+      const double beyond = has_kernel ? std::max(0.0, coverage_.Distance(points[i]) - 1) : 0;
+      const double share = Square(std::expm1(-Square(beyond)));
       for (int j = 0; j < weights.rows(); ++j) {
-        prediction.deviation(i, j) = posterior_.noise()[j] * std::sqrt(1 + variance);
+        prediction.deviation(i, j) =
+            posterior_.noise()[j] * std::sqrt(1 + std::max(variance, share * far_variances[j]));
       }
     }
   });
