@@ -34,9 +34,11 @@ build() (
   exec 9>"$build/.lock" && flock 9 # several runs may start at once
   export CCACHE_BASEDIR=$root
   if command -v ccache >/dev/null; then export CMAKE_CXX_COMPILER_LAUNCHER=ccache; fi
-  if [[ $1 != release || ! -f $build/build.ninja ]]; then
-    cmake -S "$root" -B "$build" --preset "$1" --log-level=WARNING \
-      -DPython_EXECUTABLE="$python" "${@:3}" >/dev/null
+  configure=(cmake -S "$root" -B "$build" --preset "$1" --log-level=WARNING "${@:3}")
+  if [[ $1 != release ]]; then
+    "${configure[@]}" -DPython_EXECUTABLE="$python" >/dev/null
+  elif [[ ! -f $build/build.ninja ]]; then
+    "${configure[@]}" >/dev/null
   fi
   cmake --build "$build" --target "$2" --parallel "$(nproc)" |
     { grep --line-buffered -vE '^ninja: no work|Re-checking globbed' || true; }
