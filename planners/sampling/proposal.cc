@@ -26,14 +26,14 @@ Proposal::Proposal(const Space& space, int samples, int horizon)
     const double correlation =
         timescale == kTimescales - 1 ? 1 : 1 - std::pow(horizon, -timescale / (kTimescales - 2.0));
     const double stretch = std::pow(horizon, 0.5 * timescale / (kTimescales - 1.0));
-    const double window = windowed ? std::round(std::pow(horizon, length)) : horizon;
     set(style.position, restart ? position * 0.4 : windowed ? position * 0.6 : position);
     set(style.correlation, correlation);
     set(style.innovation, std::sqrt(1 - correlation * correlation));
     set(style.restart, restart ? 1 : 0);
-    set(style.window, windowed ? window : std::numeric_limits<int>::max());
+    set(style.window,
+        windowed ? std::round(std::pow(horizon, length)) : std::numeric_limits<int>::max());
     set(style.switching, 1 / stretch);
-    set(style.mutation, restart || windowed ? 1 : std::pow(stretch / window, position));
+    set(style.mutation, restart || windowed ? 1 : std::pow(stretch / horizon, position));
   }
 }
 

@@ -102,8 +102,6 @@ class LearnedCost final : public Cost {
     if (termination) {
       gain += Hazard(termination[0]) *
               (Clamp(termination[1], p_.least_final, p_.most_final) - p_.baseline - gain);
-    }
-    if (termination) {
       // Less than a step earns, however far off, or else it would pay to terminate.
       constexpr double kHalfPrice = 4;  // the squared distance at which it is
       gain -= p_.caution * termination[2] / (kHalfPrice + Abs(termination[2]));

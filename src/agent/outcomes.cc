@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "knr/core/internal/require.h"
 #include "knr/model/standardize.h"
 #include "learned_cost.h"
 
