@@ -1,9 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
 # C only because some builds of Ceres look for OpenMP with it.
-project(knr VERSION 0.1.0 LANGUAGES C CXX
+project(knr VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "Learns to control an unknown system from a few trials")
 
 option(KNR_BUILD_TESTS "Build the tests, examples, benchmarks and Python module" OFF)
+option(KNR_MUJOCO "Use MuJoCo, if it is installed" ON)
 option(KNR_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -26,17 +27,28 @@ add_library(knr SHARED)
 add_library(knr::knr ALIAS knr)
 
 include(cmake/layers.cmake)
-knr_layer(core src/core USES hwy::hwy TBB::tbb Eigen3::Eigen)
+knr_layer(core src/core USES hwy::hwy TBB::tbb Ceres::ceres)
 knr_layer(io src/io ABOVE core USES nlohmann_json::nlohmann_json ZLIB::ZLIB)
 knr_layer(features src/features ABOVE io USES Boost::headers)
 knr_layer(model src/model ABOVE features USES Ceres::ceres)
 knr_layer(planners planners ABOVE core USES Eigen3::Eigen)
 knr_layer(envs envs ABOVE model USES Ceres::ceres)
 knr_layer(agent src/agent ABOVE model planners)
-knr_layer(experiment src/experiment ABOVE agent envs
+knr_layer(adaptive src/adaptive ABOVE model)
+knr_layer(certificates src/certificates ABOVE features USES Boost::headers)
+knr_layer(imitation src/imitation ABOVE model certificates)
+knr_layer(experiment src/experiment ABOVE agent envs adaptive imitation
           USES nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
 knr_layer(cli src/cli ABOVE experiment USES CLI11::CLI11)
 target_include_directories(knr_core PRIVATE src/core)
+# Not by its package file, which asks for OpenGL.
+find_path(MUJOCO_INCLUDE_DIR mujoco/mujoco.h)
+find_library(MUJOCO_LIBRARY mujoco)
+if(KNR_MUJOCO AND MUJOCO_INCLUDE_DIR AND MUJOCO_LIBRARY)
+  target_compile_definitions(knr_envs PRIVATE KNR_MUJOCO)
+  target_include_directories(knr_envs SYSTEM PRIVATE ${MUJOCO_INCLUDE_DIR})
+  target_link_libraries(knr_envs PRIVATE ${MUJOCO_LIBRARY} TBB::tbb)
+endif()
 set_source_files_properties(src/experiment/summary.cc PROPERTIES
                             COMPILE_DEFINITIONS KNR_VERSION="${PROJECT_VERSION}")
 

@@ -2,8 +2,8 @@
 #include <numeric>
 
 #include "knr/core/adaptor.h"
+#include "knr/envs/runge_kutta.h"
 #include "knr/envs/tasks.h"
-#include "runge_kutta.h"
 
 namespace knr {
 namespace {

@@ -1,7 +1,7 @@
 // The classic control systems, with the equations and constants of Gymnasium's.
 #include "knr/core/adaptor.h"
+#include "knr/envs/runge_kutta.h"
 #include "knr/envs/tasks.h"
-#include "runge_kutta.h"
 
 namespace knr {
 namespace {

@@ -31,6 +31,7 @@ Simulation::Simulation(const Task& task, std::uint64_t seed, int episode)
   next_ = state_ = task.start(random);
   RequireFinite("the start", state_, task.dynamics->states());
   record_.observations.AppendRow(ConstVectorRef(state_).first(task.problem.observations.size()));
+  if (std::ssize(state_) > task.problem.observations.size()) record_.states.AppendRow(state_);
 }
 
 void Simulation::Step(ConstVectorRef control) {
@@ -50,6 +51,7 @@ void Simulation::Step(ConstVectorRef control) {
   }
   record_.terminated = terminated;
   record_.observations.AppendRow(observed);
+  if (record_.states.rows() > 0) record_.states.AppendRow(next_);
   record_.controls.AppendRow(control);
   record_.rewards.push_back(0 - paid);
   std::swap(state_, next_);

@@ -22,6 +22,9 @@ using Array = py::array_t<double, py::array::c_style | py::array::forcecast>;
 void BindCallables(py::module_& module);
 void BindModels(py::module_& module);
 void BindControl(py::module_& module);
+void BindAdaptive(py::module_& module);
+void BindCertificates(py::module_& module);
+void BindImitation(py::module_& module);
 
 inline ConstVectorRef Values(const Array& array) {
   return {array.data(), static_cast<size_t>(array.size())};
@@ -77,6 +80,18 @@ class Guarded {
   Threads threads_;
   bool busy_ = false;  // the GIL guards it
 };
+
+// Does the work without the GIL, on so many threads.
+template <typename Work>
+auto Compute(int threads, const Work& work) {
+  return Guarded<int>(0, threads).Get([&](int) { return work(); });
+}
+
+// Lets Ctrl-C stop long work.
+inline void CheckSignals() {
+  const py::gil_scoped_acquire locked;
+  if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+}
 
 // A Python function that C++ may hold, and drop, without the GIL.
 inline std::shared_ptr<py::function> Hold(const py::function& function) {

@@ -4,6 +4,7 @@
 #include "bindings.h"
 #include "knr/core/cost.h"
 #include "knr/core/dynamics.h"
+#include "knr/core/repeated.h"
 #include "knr/features/feature_map.h"
 
 namespace knr::python {
@@ -116,10 +117,11 @@ class PythonDynamics final : public Dynamics {
 
 class PythonFeatures final : public FeatureMap {
  public:
-  PythonFeatures(const py::function& features, int states, int controls, int size)
+  PythonFeatures(const py::function& features, int states, int controls, int size,
+                 const std::string& name)
       : FeatureMap(states + controls, size),
         states_(states),
-        features_(features, "features", states, controls, size) {}
+        features_(features, name, states, controls, size) {}
 
   void Evaluate(ConstMatrixRef z, MatrixRef phi, Scratch&) const override {
     features_.Call(z, z.Cols(states_, z.cols - states_), phi);
@@ -148,11 +150,14 @@ void BindCallables(py::module_& module) {
   py::class_<Cost, std::shared_ptr<Cost>>(module, "Cost")
       .def(py::init(&Make<Cost, PythonCost, Function, int, int>));
   py::class_<Dynamics, std::shared_ptr<Dynamics>>(module, "Dynamics")
-      .def(py::init(&Make<Dynamics, PythonDynamics, Function, const std::string&, int, int>));
+      .def(py::init(&Make<Dynamics, PythonDynamics, Function, const std::string&, int, int>))
+      .def("repeated", [](const std::shared_ptr<Dynamics>& self, int repeat) {
+        return std::const_pointer_cast<Dynamics>(Repeated(self, repeat));
+      });
   py::class_<FeatureMap, std::shared_ptr<FeatureMap>>(module, "FeatureMap",
                                                       "A map of z = (x, u), with one row a sample.")
-      .def(py::init(&Make<FeatureMap, PythonFeatures, Function, int, int, int>), "function"_a,
-           "states"_a, "controls"_a, "size"_a)
+      .def(py::init(&Make<FeatureMap, PythonFeatures, Function, int, int, int, const std::string&>),
+           "function"_a, "states"_a, "controls"_a, "size"_a, "name"_a = "features")
       .def_property_readonly("inputs", &FeatureMap::inputs)
       .def_property_readonly("size", &FeatureMap::size)
       .def("__call__", [](const FeatureMap& map, const Array& z) {

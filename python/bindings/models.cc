@@ -129,11 +129,6 @@ void BindPosterior(py::module_& module) {
           "With no bound on the true weights, beta is an estimate.");
 }
 
-void CheckSignals() {
-  const py::gil_scoped_acquire locked;
-  if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-}
-
 }  // namespace
 
 void BindModels(py::module_& module) {

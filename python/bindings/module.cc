@@ -17,6 +17,9 @@ PYBIND11_MODULE(_core, module) {
   knr::python::BindCallables(module);
   knr::python::BindModels(module);
   knr::python::BindControl(module);
+  knr::python::BindAdaptive(module);
+  knr::python::BindCertificates(module);
+  knr::python::BindImitation(module);
   module.def("main", [](const std::vector<std::string>& words) {
     std::vector<const char*> argv = {"knr"};
     for (const std::string& word : words) argv.push_back(word.c_str());

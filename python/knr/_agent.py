@@ -45,10 +45,12 @@ class Agent:
         threads: by default one a core.
         reward: f(x, u) on arrays of shape (n, states) and (n, controls), returning (n,).
             It is learned if absent.
-        features: a built-in map or its name, or g(x, u) returning (n, features).
+        features: a built-in map, a name such as "network", or g(x, u) returning (n, features).
         nominal: a known part of the dynamics, m(x, u) returning the next states.
         initial_policy: p(observation), which acts in place of the first, random actions.
         history: how many earlier steps the model sees, for lagging actuators and hidden velocities.
+        repeat: how many steps each action is held for.
+        value: whether plans end with a learned value of their last state.
         max_change: how much each control may change in a step.
         angles: the observations that are angles; by default those whose range is one turn.
         steps: the length of an episode, if it has one.
@@ -71,6 +73,8 @@ class Agent:
         nominal: BatchFunction | None = None,
         initial_policy: Callable[[Any], Any] | None = None,
         history: int | None = None,
+        repeat: int | None = None,
+        value: bool | None = None,
         max_change: ArrayLike | None = None,
         angles: Sequence[int] | None = None,
         steps: int | None = None,
@@ -87,6 +91,8 @@ class Agent:
             "planner.name": planner,
             "planner.horizon": horizon,
             "model.history": history,
+            "model.repeat": repeat,
+            "agent.value": value,
             "model.map": features if isinstance(features, str) else None,
         }
         settings = to_settings(options, named)

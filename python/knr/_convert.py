@@ -1,6 +1,7 @@
 """Turns spaces, arrays, options and callables into what the library takes."""
 
 import math
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +14,8 @@ from . import _core
 Array = NDArray[np.float64]
 BatchFunction = Callable[[Array, Array], ArrayLike]
 Features = _core.FeatureMap | BatchFunction | str
+StateFeatures = _core.FeatureMap | Callable[[Array], ArrayLike]
+Bounds = tuple[ArrayLike, ArrayLike]
 Setting = bool | int | float | str
 
 
@@ -128,3 +131,36 @@ def to_prior(
         else _core.Dynamics(require_callable(nominal, "nominal"), "nominal", n, m)
     )
     return _core.Prior(features, known)
+
+
+def to_box(size: int, bounds: Bounds | None, angles: Sequence[int] = ()) -> _core.Space:
+    lower, upper = (-math.inf, math.inf) if bounds is None else bounds
+    ends = (np.broadcast_to(np.asarray(end, dtype=float), size).tolist() for end in (lower, upper))
+    space = _core.Space(next(ends), next(ends), list(angles), {})
+    space.validate("bounds")
+    return space
+
+
+def to_map(function: StateFeatures, name: str, point: Array) -> _core.FeatureMap:
+    """From a function of one batch. It is tried at `point`, to find how many numbers it gives."""
+    if isinstance(function, _core.FeatureMap):
+        return function
+    with np.errstate(all="ignore"):
+        shape = np.shape(require_callable(function, name)(np.tile(point, (2, 1))))
+    if len(shape) not in (1, 2) or shape[0] != 2:
+        raise ValueError(
+            f"{name} returned the shape {shape} for 2 rows; it must give a row for each"
+        )
+    size = shape[1] if len(shape) == 2 else 1
+    return _core.FeatureMap(lambda x, _: function(x), point.size, 0, size, name)
+
+
+def saved_map(
+    function: StateFeatures | None, path: str | os.PathLike[str], kind: str
+) -> _core.FeatureMap | None:
+    """The function as the custom map that a saved file asks for."""
+    if function is None or isinstance(function, _core.FeatureMap):
+        return function
+    key = {"controller": "features", "certificate": "potential.features", "policy": "inputs"}[kind]
+    saved = _core.Record.load(path, kind).settings(key)
+    return to_map(function, "features", np.zeros(int(saved.get("inputs", 1))))

@@ -40,7 +40,9 @@ class _Oracle:
         if agent.options["model.history"]:
             raise ValueError("an oracle needs observations that are the whole state, so no history")
         sizes = agent._observations.size, agent._controls.size
-        self.dynamics = _core.Dynamics(require_callable(dynamics, "oracle"), "oracle", *sizes)
+        self.repeat = int(agent.options["model.repeat"])
+        single = _core.Dynamics(require_callable(dynamics, "oracle"), "oracle", *sizes)
+        self.dynamics = single.repeated(self.repeat)
         self.env, self.agent = copy.deepcopy(env), agent
 
     def episode(self, seed: int, steps: int) -> float:
@@ -52,8 +54,9 @@ class _Oracle:
         planner.reset(seed)
         observation, total = self.env.reset(seed=seed)[0], 0.0
         for step in range(steps):
-            state = np.ravel(observation).tolist()
-            control = planner.step(self.dynamics, cost, state, step, steps)
+            if step % self.repeat == 0:
+                state, end = np.ravel(observation).tolist(), math.ceil(steps / self.repeat)
+                control = planner.step(self.dynamics, cost, state, step // self.repeat, end)
             observation, reward, *ended, _ = self.env.step(self.agent._applied.point(control))
             total += float(reward)
             if any(ended):

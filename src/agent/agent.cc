@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "knr/agent/lookahead.h"
 #include "knr/core/internal/require.h"
 #include "knr/core/random.h"
 #include "knr/model/standardize.h"
@@ -10,9 +11,9 @@ namespace knr {
 namespace {
 
 // A horizon in the options overrides the problem's. If neither has one, the agent finds its own.
-Problem Checked(Problem problem, int horizon = 0) {
-  if (horizon > 0) problem.horizon = horizon;
+Problem Checked(Problem problem, const AgentOptions& options) {
   problem.Validate();
+  problem.horizon = options.Horizon(problem.horizon);
   return problem;
 }
 
@@ -31,12 +32,17 @@ Vector Joined(std::initializer_list<ConstVectorRef> parts) {
 }  // namespace
 
 Agent::Agent(Problem problem, const AgentOptions& options, PlannerFactory make_planner)
-    : problem_(Checked(std::move(problem), Validated("", options).planner.horizon)),
+    : problem_(Checked(std::move(problem), Validated("", options))),
       options_(options),
       model_(problem_.observations, problem_.controls, problem_.prior, options_.model,
              DeriveSeed(options_.seed, "model")),
       outcomes_(problem_, model_.history(), options_),
       make_planner_(std::move(make_planner)) {
+  if (options_.value) {
+    value_.emplace(JoinSpaces(problem_.observations, model_.history().space()),
+                   std::pow(options_.discount, model_.repeat()),
+                   DeriveSeed(options_.seed, "value"));
+  }
   ForgetRecentSteps();
   ChooseHorizon();
 }
@@ -56,14 +62,16 @@ bool Agent::warming_up() const {
 int Agent::WantedHorizon() const {
   if (problem_.horizon > 0) return problem_.horizon;
   // An oscillation's period is 2π timescales, and a plan must see more than one to pump it up.
-  double steps = std::max(10 * model_.Timescale(), 30.0);
+  double steps = std::max(10 * model_.Timescale(), 30.0 / model_.repeat());
   if (outcomes_.SurvivalPays()) {
     // A slow drift towards the edge must be seen from further off. But once errors have grown some
     // hundredfold every plan falls over, and comparing them tells nothing.
     constexpr double kMostGrowth = 5;
-    steps = std::clamp(kMostGrowth / std::max(model_.GrowthRate(), 1e-9), 15.0, 2 * steps);
+    steps = std::clamp(kMostGrowth / std::max(model_.GrowthRate(), 1e-9), 15.0 / model_.repeat(),
+                       2 * steps);
   }
-  return 5 * static_cast<int>(std::lround(std::min(steps, 120.0) / 5));
+  steps = std::min(steps, 120.0) / (value_ ? 3 : 1);
+  return 5 * static_cast<int>(std::lround(std::max(steps / 5, 1.0)));
 }
 
 void Agent::ChooseHorizon() {
@@ -82,6 +90,7 @@ void Agent::ForgetRecentSteps() {
   memory_ = model_.history().Empty();
   last_control_ = problem_.controls.Rest();
   time_ = 0;
+  hold_ = {};
 }
 
 void Agent::BeginEpisode(CostPtr cost) {
@@ -89,7 +98,8 @@ void Agent::BeginEpisode(CostPtr cost) {
     Require(problem_.cost != nullptr, "this agent learns its reward, so it takes no cost");
     Problem changed = problem_;
     changed.cost = std::move(cost);
-    problem_ = Checked(std::move(changed));
+    changed.Validate();
+    problem_ = std::move(changed);
   }
   EndEpisode();
   ForgetRecentSteps();
@@ -107,7 +117,9 @@ void Agent::EndEpisode() {
 
 void Agent::Refine() {
   if (warming_up() || (options_.update == Update::kEpisode && time_ > 0)) return;
+  if (hold_.steps > 0) return;
   outcomes_.Refine();
+  if (value_) value_->Refine();
   stale_ = true;
   if (!model_.RefitDue()) return;
   model_.Refit();
@@ -118,6 +130,7 @@ Vector Agent::Act(ConstVectorRef observation, double budget_seconds) {
   RequireFinite("observation", observation, problem_.observations.size());
   Require(budget_seconds >= 0, "the budget is {} seconds; it must not be negative", budget_seconds);
   if (episode_ == 0) BeginEpisode();
+  if (hold_.steps > 0) return hold_.control;
   planner_->SetBudget(budget_seconds);
   Vector control;
   if (warming_up() && problem_.initial_policy) {
@@ -153,7 +166,9 @@ Vector Agent::Explore(ConstVectorRef observation, bool hurried) {
 
 PlanSummary Agent::Plan(ConstVectorRef state) {
   // A system that runs past its episode's length is taken to have no end.
-  const int end = time_ < problem_.steps ? problem_.steps : Planner::kNoEnd;
+  // So does one with a value, which stands for all that follows a plan.
+  const int steps = HeldSteps(problem_.steps, model_.repeat());
+  const int end = time_ < steps && !value_ ? steps : Planner::kNoEnd;
   return planner_->Plan(*planned_dynamics_, *planned_cost_, state, time_, end);
 }
 
@@ -170,9 +185,27 @@ void Agent::Observe(ConstVectorRef observation, ConstVectorRef control, ConstVec
                     const Feedback& feedback) {
   RequireStep(observation, control, next, feedback);
   if (episode_ == 0) BeginEpisode();
+  if (hold_.steps++ == 0) {
+    hold_.start = Joined({observation});
+    hold_.mean_control = Joined({control});
+  }
+  hold_.control = Joined({control});
+  for (size_t j = 0; j < control.size(); ++j) {
+    hold_.mean_control[j] += (control[j] - hold_.mean_control[j]) / hold_.steps;
+  }
+  hold_.reward += feedback.reward;
+  if (hold_.steps < model_.repeat() && !feedback.terminated) return;
+  const Hold hold = std::exchange(hold_, {});
+  Advance(hold.start, hold.mean_control, next, {hold.reward, feedback.terminated},
+          hold.steps == model_.repeat());
+}
+
+void Agent::Advance(ConstVectorRef observation, ConstVectorRef control, ConstVectorRef next,
+                    const Feedback& feedback, bool complete) {
+  // A step that termination cut short has the time −1, and so teaches no dynamics.
   const Vector row =
       Joined({observation, control, memory_, next,
-              Vector{feedback.reward, feedback.terminated ? 1.0 : 0.0, 1.0 * time_}});
+              Vector{feedback.reward, feedback.terminated ? 1.0 : 0.0, complete ? time_ : -1.0}});
   if (options_.update == Update::kEpisode) {
     held_back_.AppendRow(row);
   } else {
@@ -192,6 +225,19 @@ void Agent::Learn(ConstVectorRef row) {
   const bool whole = rest[2] >= model_.history().steps();
   if (whole) model_.Add(z.first(n), z.subspan(n), next);
   outcomes_.Add(z, whole, next, {rest[0], rest[1] != 0});
+  if (value_) {
+    const ConstVectorRef x = z.first(n), u = z.subspan(n, problem_.controls.size()),
+                         memory = z.last(model_.history().size());
+    Vector after = Joined({next, memory});
+    model_.history().Advance(memory.data(), x.data(), u.data(), next.data(), after.data() + n);
+    Scratch scratch;
+    const CostPtr cost = Repeated(problem_.cost, model_.repeat(), problem_.observations.angles);
+    const double reward =
+        cost ? -cost->Running({x, u, next, std::max(0, static_cast<int>(rest[2]))}, scratch)
+             : rest[0];
+    const bool ended = rest[1] != 0 || (cost && cost->Survival(next, scratch) < 0.5);
+    if (std::isfinite(reward)) value_->Add(Joined({x, memory}), reward, after, ended);
+  }
   // Whoever does not call Refine still gets features on the scale of the data.
   if (!warming_up()) model_.KeepScale();
   stale_ = true;
@@ -225,6 +271,9 @@ void Agent::SetModel(Model model) {
   Require(model.history().steps() == options_.model.history,
           "the model has model.history = {}, and the agent {}", model.history().steps(),
           options_.model.history);
+  Require(model.repeat() == options_.model.repeat,
+          "the model has model.repeat = {}, and the agent {}", model.repeat(),
+          options_.model.repeat);
   model_ = std::move(model);
   dynamics_ = nullptr;
 }

@@ -16,6 +16,7 @@ Record Agent::Save() const {
   if (problem_.initial_policy && warming_up()) record.Set("initial_policy", true);
   record.Set("model", model_.Save());
   record.Set("outcomes", outcomes_.Save());
+  if (value_) record.Set("value", value_->Save());
   record.Set("held_back", held_back_);
   record.Set("episode", episode_);
   return record;
@@ -39,6 +40,7 @@ Agent Agent::Load(const Record& record, const Problem& code, const PlannerFactor
               options, make_planner);
   agent.SetModel(Model::Load(record.GetChild("model"), code.prior));
   agent.outcomes_.Restore(record.GetChild("outcomes"));
+  if (agent.value_) agent.value_->Restore(record.GetChild("value"));
   agent.held_back_ = record.GetMatrix("held_back");
   const int width = agent.model_.features()->inputs() + agent.problem_.observations.size() + 3;
   Require(agent.held_back_.rows() == 0 || agent.held_back_.cols() == width,

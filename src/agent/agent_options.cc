@@ -1,8 +1,13 @@
 #include "knr/agent/agent_options.h"
 
 #include "knr/core/limits.h"
+#include "knr/core/repeated.h"
 
 namespace knr {
+
+int AgentOptions::Horizon(int steps) const {
+  return planner.horizon > 0 ? planner.horizon : HeldSteps(steps, model.repeat * (value ? 3 : 1));
+}
 
 void AgentOptions::List(Fields& fields) {
   fields.Add("seed", seed, "Every random number of a run follows from it.");
@@ -23,6 +28,10 @@ void AgentOptions::List(Fields& fields) {
   fields.Add("agent.random_steps", random_steps, 0, kMaxSteps,
              "Controls are random until the model has this many transitions, unless its prior is "
              "given.");
+  fields.Add(
+      "agent.value", value,
+      "Whether plans end with a learned value of their last state, and are a third as long.");
+  fields.Add("agent.discount", discount, 0, 0.99999, "Of that value, for each step of the system.");
   fields.AddSection("model", model);
   fields.AddSection("planner", planner);
 }

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "knr/agent/agent.h"
+#include "knr/agent/lookahead.h"
 #include "knr/core/linalg.h"
 #include "knr/core/random.h"
 #include "knr/planners/trajectory.h"
@@ -62,6 +63,11 @@ Vector Agent::Spread() const {
   return spread;
 }
 
+CostPtr Agent::MakeCost(Exploration exploration, std::uint64_t seed) const {
+  const CostPtr given = Repeated(problem_.cost, model_.repeat(), problem_.observations.angles);
+  return WithTerminalValue(outcomes_.MakeCost(given, exploration, seed, !value()), value());
+}
+
 void Agent::UpdateDynamics() {
   const Vector spread = Spread();
   Matrix weights = offset_;
@@ -70,8 +76,7 @@ void Agent::UpdateDynamics() {
   dynamics_->SetWeights(weights);
   dynamics_->SetRadius(spread);
   dynamics_->SetEnvelope(model_.envelope());
-  planned_cost_ = outcomes_.MakeCost(problem_.cost, options_.exploration,
-                                     DeriveSeed(options_.seed, "outcomes", episode_));
+  planned_cost_ = MakeCost(options_.exploration, DeriveSeed(options_.seed, "outcomes", episode_));
   stale_ = false;
 }
 

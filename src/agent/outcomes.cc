@@ -92,8 +92,8 @@ bool Outcomes::Sparse() const {
   return MeanReward() <= 0 && termination_.most_reward() <= kStepsAhead * MeanReward();
 }
 
-CostPtr Outcomes::MakeCost(const CostPtr& given, Exploration exploration,
-                           std::uint64_t seed) const {
+CostPtr Outcomes::MakeCost(const CostPtr& given, Exploration exploration, std::uint64_t seed,
+                           bool values_survival) const {
   const bool explores = exploration != Exploration::kMean;
   const double width = most_ - least_;
   CostParts parts{states_, controls_, memory_, given};
@@ -124,7 +124,7 @@ CostPtr Outcomes::MakeCost(const CostPtr& given, Exploration exploration,
       parts.caution = 0.8 * MeanReward();
       parts.reads_termination = true;
     }
-    parts.survival_value = kStepsAhead * std::max(0.0, MeanReward());
+    if (values_survival) parts.survival_value = kStepsAhead * std::max(0.0, MeanReward());
   }
   if (explores && Sparse()) {
     // Large enough to be worth any effort.

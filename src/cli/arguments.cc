@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 #include <charconv>
+#include <filesystem>
 
 #include "knr/core/internal/require.h"
 #include "knr/experiment/config.h"
@@ -33,13 +34,37 @@ class Parser {
 
     CLI::App* fit = AddCommand("fit", "Fit a model to CSV logs, one file a trajectory");
     AddLogArguments(fit);
-    AddText(fit, "--angles", "log.angles", "The state's columns that are angles, in radians");
     AddNumber(fit, "--seed", "seed", "Of the random features");
 
     CLI::App* score = AddCommand(
         "score", "Measure a model's errors on logs; the columns are by default the fit's");
     AddText(score, "MODEL", "model.file", "A saved model");
     AddLogArguments(score);
+
+    CLI::App* adapt = AddCommand("adapt", "Correct a wrong controller online, and measure regret");
+    AddText(adapt, "SYSTEM", "task.name", "cartpole, limit-cycle or pendulum");
+    AddText(adapt, "--law", "adapt.law", "none, gradient, newton, rls or velocity-gradient");
+    AddNumber(adapt, "--runs", "runs", "How many runs");
+    AddNumber(adapt, "--steps", "steps", "The length of a run");
+    AddSeed(adapt);
+
+    CLI::App* certify = AddCommand("certify", "Learn a stability certificate from trajectories");
+    certify->add_option(
+        "SOURCE", inputs_,
+        "pendulum, van-der-pol or minitaur; CSV logs; or a folder of run or imitate");
+    AddStateArguments(certify);
+    AddText(certify, "--group", "log.group", "A column that tells a file's trajectories apart");
+    AddText(certify, "--equilibrium", "certify.equilibrium",
+            "Its numbers, separated by commas; by default 0");
+    AddSeed(certify);
+
+    CLI::App* imitate = AddCommand("imitate", "Turn an expert into a fast policy");
+    imitate->add_option("SOURCE", inputs_,
+                        "tunable or laikago; CSV demonstrations; or a folder of run");
+    AddText(imitate, "--method", "imitate.method", "bc, smile, dagger, cmile or cmile-agg");
+    AddStateArguments(imitate);
+    AddControlArguments(imitate);
+    AddSeed(imitate);
 
     CLI::App* sweep = AddCommand("sweep", "Run a grid of runs; run it again to finish it");
     sweep->add_option("FILE", sweep_file_, "A TOML file with `command`, [fixed] and [grid]");
@@ -60,7 +85,8 @@ class Parser {
 
     CLI::App* options =
         app_.add_subcommand("options", "List the keys that --set and --config take");
-    options->add_option("COMMAND", arguments_.job.command, "run or plan")->required();
+    options->add_option("COMMAND", arguments_.job.command, "run, plan, adapt, certify or imitate")
+        ->required();
     AddText(options, "TASK", "task.name", "One of `knr tasks`");
   }
 
@@ -83,6 +109,7 @@ class Parser {
     if (!config_.empty() && !is_sweep) settings = ReadConfig(config_);
     for (const std::string& assignment : assignments_) Assign(assignment, settings);
     for (const auto& [key, value] : flags_) settings[key] = value;
+    if (NamesATask()) settings["task.name"] = std::exchange(inputs_, {})[0];
     if (!inputs_.empty())
       std::erase_if(settings, [](auto& s) { return s.first.starts_with("inputs."); });
     for (size_t i = 0; i < inputs_.size(); ++i)
@@ -107,18 +134,30 @@ class Parser {
 
   CLI::App* AddTaskCommand(const std::string& name, const std::string& description) {
     CLI::App* command = AddCommand(name, description);
-    AddText(command, "TASK", "task.name", "One of `knr tasks`");
+    AddText(command, "TASK", "task.name", "One of `knr tasks`, or a TOML file");
     AddNumber(command, "--episodes", "episodes", "How many episodes");
-    AddNumber(command, "--seed", "seed", "Every random number follows from it");
+    AddSeed(command);
     return command;
+  }
+
+  void AddSeed(CLI::App* command) {
+    AddNumber(command, "--seed", "seed", "Every random number follows from it");
   }
 
   void AddLogArguments(CLI::App* command) {
     command->add_option("LOG", inputs_, "CSV files");
+    AddStateArguments(command);
+    AddControlArguments(command);
+  }
+
+  void AddStateArguments(CLI::App* command) {
     AddText(command, "--state", "log.state", "The state's columns, separated by commas");
+    AddText(command, "--angles", "log.angles", "The state's columns that are angles, in radians");
+    AddText(command, "--time", "log.time", "A column of times; a restart in it splits a log");
+  }
+
+  void AddControlArguments(CLI::App* command) {
     AddText(command, "--control", "log.control", "The control's columns");
-    AddText(command, "--time", "log.time",
-            "A column of times, whose gaps and restarts split a log");
     AddNumber(command, "--control-shift", "log.control_shift",
               "The control between rows t and t+1 is in row t+N");
   }
@@ -133,6 +172,16 @@ class Parser {
         ->add_option_function<std::string>(
             name, [this, key](const std::string& text) { flags_[key] = ParseValue(text); }, help)
         ->type_name("N");
+  }
+
+  // The source of `certify` and `imitate` is a name, unless it looks like logs or results.
+  bool NamesATask() const {
+    if ((arguments_.subcommand != "certify" && arguments_.subcommand != "imitate") ||
+        inputs_.size() != 1)
+      return false;
+    return !arguments_.job.settings.contains("log.state") &&
+           inputs_[0].find_first_of("/.") == std::string::npos &&
+           !std::filesystem::exists(std::filesystem::path(inputs_[0]) / "config.toml");
   }
 
   void RefuseExtras() const {

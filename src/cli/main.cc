@@ -50,6 +50,7 @@ int Run(const Registry& registry, const Arguments& arguments) {
   }
   const Outcome outcome = Dispatch(registry, arguments);
   fmt::print("{}", arguments.json ? outcome.summary : FormatTable(outcome.table));
+  if (!arguments.json && !outcome.note.empty()) fmt::print("\n{}\n", outcome.note);
   if (std::fflush(stdout) != 0) throw std::runtime_error("cannot write to standard output");
   if (!arguments.quiet && !outcome.folder.empty()) {
     fmt::print(stderr, "Results are in {}\n", outcome.folder.string());

@@ -144,6 +144,18 @@ void Fields::AddChoice(std::string_view key, std::vector<std::string> names, std
       {Key(key), std::move(help), fmt::format("{}", fmt::join(names, ", ")), name_of, choose});
 }
 
+std::optional<double> ToNumber(const Value& value) {
+  if (const auto* whole = std::get_if<std::int64_t>(&value)) return static_cast<double>(*whole);
+  if (const auto* number = std::get_if<double>(&value)) return *number;
+  return std::nullopt;
+}
+
+Settings KnownTo(const Fields& fields, Settings settings) {
+  const Settings known = fields.Get();
+  std::erase_if(settings, [&](const auto& entry) { return !known.contains(entry.first); });
+  return settings;
+}
+
 Settings Fields::Get() const {
   Settings settings;
   for (const Field& field : fields_) settings[field.key] = field.get();

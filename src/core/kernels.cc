@@ -17,6 +17,7 @@
 
 #include "kernels_double-inl.h"
 #include "kernels_fourier-inl.h"
+#include "kernels_network-inl.h"
 #include "kernels_tile-inl.h"
 
 namespace knr::HWY_NAMESPACE {
@@ -28,6 +29,7 @@ constexpr Kernels kTable = {.sin = EachVector<SinOf>,
                             .sqrt = EachVector<SqrtOf>,
                             .tanh = EachVector<TanhOf>,
                             .floor = EachVector<FloorOf>,
+                            .relu = EachVector<ReluOf>,
                             .atan2 = TileAtan2,
                             .scale_and_clamp = ScaleAndClamp,
                             .squared_distances = SquaredDistances,
@@ -39,7 +41,11 @@ constexpr Kernels kTable = {.sin = EachVector<SinOf>,
                             .add_product = AddProductKernel,
                             .add_dots = AddDots,
                             .rotate_in = RotateIn,
-                            .cos_sin_pairs = CosSinPairs};
+                            .cos_sin_pairs = CosSinPairs,
+                            .any_above = AnyAbove,
+                            .activate = Activate,
+                            .activation_slopes = ActivationSlopes,
+                            .adam = Adam};
 
 }  // namespace knr::HWY_NAMESPACE
 

@@ -26,7 +26,7 @@ constexpr int kPanelDepth = 96;
 
 struct ProductBlock {
   template <int kRows>
-  static HWY_INLINE void Run(const StridedMatrix& a, const double* panel, int depth,
+  static HWY_INLINE void Run(const StridedMatrix& a, const ConstMatrixRef& panel,
                              const MatrixRef& c) {
     Block<double, kRows> block;
     HWY_ALIGN double edge[kRows * kPanelCols];
@@ -35,7 +35,7 @@ struct ProductBlock {
     } else {
       block.Zero();
     }
-    block.AddProduct(a.data, a.row_stride, a.col_stride, panel, kPanelCols, depth);
+    block.AddProduct(a.data, a.row_stride, a.col_stride, panel.data, panel.stride, panel.rows);
     if (c.cols == kPanelCols) return block.Store(c.data, c.stride);
     block.Store(edge, kPanelCols);
     for (int r = 0; r < kRows; ++r) {
@@ -51,7 +51,11 @@ inline void AddProductKernel(double alpha, StridedMatrix a, ConstMatrixRef b, Ma
     const int depth = std::min(kPanelDepth, b.rows - k);
     for (int j = 0; j < c.cols; j += kPanelCols) {
       const int cols = std::min(kPanelCols, c.cols - j);
-      for (int row = 0; row < depth; ++row) {
+      // A copy pays only if several blocks use it.
+      const bool in_place = alpha == 1 && cols == kPanelCols && c.rows <= kBlockRows;
+      const ConstMatrixRef operand =
+          in_place ? b.Rows(k, depth).Cols(j, cols) : ConstMatrixRef{panel, depth, kPanelCols};
+      for (int row = 0; !in_place && row < depth; ++row) {
         const double* from = &b(k + row, j);
         double* to = panel + std::ptrdiff_t{row} * kPanelCols;
         if (cols == kPanelCols) {
@@ -69,7 +73,7 @@ inline void AddProductKernel(double alpha, StridedMatrix a, ConstMatrixRef b, Ma
         const int rows = NextBlockRows(c.rows - i);
         const StridedMatrix part{a.data + i * a.row_stride + k * a.col_stride, a.row_stride,
                                  a.col_stride};
-        WithRows<ProductBlock>(rows, part, panel, depth, c.Rows(i, rows).Cols(j, cols));
+        WithRows<ProductBlock>(rows, part, operand, c.Rows(i, rows).Cols(j, cols));
         i += rows;
       }
     }

@@ -16,6 +16,10 @@ struct JobResult {
   Page report;
   TextTable table;
   bool failed = false;
+  std::string note = {};
+
+  // Puts a figure into both the summary and a table of two columns.
+  void Show(const char* key, const Value& value);
 };
 
 // A command with its options resolved. Making one checks all that can be checked without running.
@@ -46,10 +50,17 @@ class Job {
   std::string simd_ = "auto";
 };
 
+inline bool HasEpisodes(const std::string& command) {
+  return command != "adapt" && command != "certify" && command != "imitate";
+}
+
 std::unique_ptr<Job> MakeRunJob(const Registry& registry, const Settings& settings);
 std::unique_ptr<Job> MakePlanJob(const Registry& registry, const Settings& settings);
 std::unique_ptr<Job> MakeFitJob(const Registry& registry, const Settings& settings);
 std::unique_ptr<Job> MakeScoreJob(const Registry& registry, const Settings& settings);
+std::unique_ptr<Job> MakeAdaptJob(const Registry& registry, const Settings& settings);
+std::unique_ptr<Job> MakeCertifyJob(const Registry& registry, const Settings& settings);
+std::unique_ptr<Job> MakeImitateJob(const Registry& registry, const Settings& settings);
 std::unique_ptr<Job> MakeReportJob(const Registry& registry, const Settings& settings);
 std::unique_ptr<Job> MakeJob(const Registry& registry, const std::string& command,
                              const Settings& settings);

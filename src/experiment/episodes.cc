@@ -1,5 +1,6 @@
 #include "knr/experiment/episodes.h"
 
+#include "knr/agent/lookahead.h"
 #include "knr/core/internal/require.h"
 #include "knr/core/limits.h"
 #include "stopwatch.h"
@@ -31,21 +32,24 @@ Episode Learn(const Task& task, Agent& agent, std::uint64_t seed, int episode,
 
 }  // namespace
 
+void AppendRegret(EpisodeResult result, RegretCurve& curve) {
+  result.episode = static_cast<int>(curve.size()) + 1;
+  result.regret = result.oracle_reward - result.total_reward;
+  result.cumulative_regret = result.regret + (curve.empty() ? 0 : curve.back().cumulative_regret);
+  curve.push_back(result);
+}
+
 void AppendResult(const Agent& agent, const Episode& episode, double seconds, double oracle_reward,
                   RegretCurve& curve) {
   const Posterior& posterior = agent.model().posterior();
-  const double regret = oracle_reward - episode.Return();
-  curve.push_back(
-      {.episode = static_cast<int>(curve.size()) + 1,
-       .steps = episode.steps(),
-       .total_reward = episode.Return(),
-       .oracle_reward = oracle_reward,
-       .regret = regret,
-       .cumulative_regret = regret + (curve.empty() ? 0 : curve.back().cumulative_regret),
-       .information_gain = posterior.InformationGain(),
-       .effective_dimension = posterior.EffectiveDimension(),
-       .beta = agent.model().Ball().beta(),
-       .seconds = seconds});
+  AppendRegret({.steps = episode.steps(),
+                .total_reward = episode.Return(),
+                .oracle_reward = oracle_reward,
+                .information_gain = posterior.InformationGain(),
+                .effective_dimension = posterior.EffectiveDimension(),
+                .beta = agent.model().Ball().beta(),
+                .seconds = seconds},
+               curve);
 }
 
 RegretCurve RunEpisodes(const Task& task, Agent& agent, const RunOptions& options,
@@ -69,7 +73,8 @@ RegretCurve RunEpisodes(const Task& task, Agent& agent, const RunOptions& option
         options.oracle ? agent.planner_factory()(task.problem.controls, agent.options().planner)
                        : nullptr;
     const double oracle_reward =
-        oracle ? RunPlanner(closed_loop, *oracle, nullptr, options.seed, number, options.on_step)
+        oracle ? RunPlanner(closed_loop, *oracle, nullptr, options.seed, number, options.on_step,
+                            {agent.model().repeat(), agent.value()})
                      .episode.Return()
                : EpisodeResult::kMissing;
     AppendResult(agent, episode, seconds, oracle_reward, curve);
@@ -87,27 +92,42 @@ Episode ReplayEpisode(const Task& task, Agent& agent, std::uint64_t seed, int ep
   });
 }
 
+Pilot::Pilot(const Task& task, Planner& planner, const Dynamics* model, const Foresight& foresight)
+    : task_(task),
+      planner_(planner),
+      truth_(Repeated(task.dynamics, foresight.repeat)),
+      model_(model ? *model : *truth_),
+      foresight_(foresight),
+      end_(foresight.value ? Planner::kNoEnd : HeldSteps(task.problem.steps, foresight.repeat)),
+      once_(task.open_loop && planner.options().horizon >= end_) {}
+
+ConstVectorRef Pilot::Act(ConstVectorRef state, const CostPtr& cost, int time) {
+  const auto& [repeat, value] = foresight_;
+  if (Plans(time)) {
+    const CostPtr planned =
+        WithTerminalValue(Repeated(cost, repeat, task_.problem.observations.angles), value);
+    iterations_ +=
+        planner_.Plan(model_, *planned, state.first(model_.states()), time / repeat, end_)
+            .iterations;
+  }
+  return planner_.controls()[once_ ? time / repeat : 0];
+}
+
 PlannedEpisode RunPlanner(const Task& task, Planner& planner, const Dynamics* model,
-                          std::uint64_t seed, int episode, const std::function<void()>& on_step) {
+                          std::uint64_t seed, int episode, const std::function<void()>& on_step,
+                          const Foresight& foresight) {
   Simulation simulation(task, seed, episode);
   planner.Reset(DeriveSeed(seed, "planner", episode));
-  const int steps = task.problem.steps;
-  const bool once = task.open_loop && planner.options().horizon >= steps;
+  Pilot pilot(task, planner, model, foresight);
   PlannedEpisode result;
   while (!simulation.done()) {
     if (on_step) on_step();
-    const int time = simulation.time();
-    if (time == 0 || !once) {
-      const Stopwatch stopwatch;
-      result.iterations +=
-          planner
-              .Plan(model ? *model : *task.dynamics, *simulation.cost(),
-                    model ? simulation.observation() : simulation.state(), time, steps)
-              .iterations;
-      result.seconds.push_back(stopwatch.Seconds());
-    }
-    simulation.Step(planner.controls()[once ? time : 0]);
+    const Stopwatch stopwatch;
+    const ConstVectorRef control = pilot.Act(simulation);
+    if (pilot.Plans(simulation.time())) result.seconds.push_back(stopwatch.Seconds());
+    simulation.Step(control);
   }
+  result.iterations = pilot.iterations();
   result.episode = simulation.record();
   return result;
 }

@@ -24,13 +24,15 @@ std::unique_ptr<Job> Resolve(const Registry& registry, const JobRequest& request
   Settings settings = request.settings;
   settings["command"] = request.command;
   for (const char* key : {"command", "task.name"}) {  // they decide which other keys there are
-    if (saved.contains(key) && settings.contains(key)) {
+    if (saved.contains(key) && settings.contains(key) && !IsTaskFile(ToString(settings.at(key)))) {
       RequireSameOptions({{key, saved.at(key)}}, {{key, settings.at(key)}}, request.folder);
     }
   }
   settings.insert(saved.begin(), saved.end());
   std::unique_ptr<Job> job = MakeJob(registry, request.command, settings);
-  RequireSameOptions(saved, job->Config(), request.folder);
+  // Through a job, so that an option that is newer than the folder has its default.
+  RequireSameOptions(MakeJob(registry, request.command, saved)->Config(), job->Config(),
+                     request.folder);
   return job;
 }
 
@@ -40,7 +42,10 @@ Outcome Execute(Job& job, const JobRequest& request, const Progress& progress,
   const auto task = config.find("task.name");
   const fs::path folder =
       request.folder.empty()
-          ? NewFolder(request.command + (task == config.end() ? "" : "-" + ToString(task->second)))
+          ? NewFolder(request.command +
+                      (task == config.end()
+                           ? ""
+                           : "-" + fs::path(ToString(task->second)).stem().string()))
           : request.folder;
   const FileLock lock = ClaimFolder(folder, request.resume);
   RemovePartialFiles(folder);
@@ -51,6 +56,12 @@ Outcome Execute(Job& job, const JobRequest& request, const Progress& progress,
 }
 
 }  // namespace
+
+void JobResult::Show(const char* key, const Value& value) {
+  summary.Set(key, value);
+  const double* number = std::get_if<double>(&value);
+  table.push_back({key, number ? Rounded(*number) : ToString(value)});
+}
 
 Fields Job::AllFields() {
   Fields fields;
@@ -75,7 +86,10 @@ void Job::Apply(const Settings& settings) {
 std::vector<std::string> Job::InputsOf(const Settings& settings) {
   size_t count = 0;
   while (settings.contains(fmt::format("inputs.{}", count + 1))) ++count;
-  return std::vector<std::string>(count);
+  std::vector<std::string> inputs(count);
+  for (size_t i = 0; i < count; ++i)
+    inputs[i] = ToString(settings.at(fmt::format("inputs.{}", i + 1)));
+  return inputs;
 }
 
 void Job::ListInputs(std::vector<std::string>& inputs, Fields& fields) {
@@ -90,8 +104,12 @@ std::unique_ptr<Job> MakeJob(const Registry& registry, const std::string& comman
   if (command == "plan") return MakePlanJob(registry, settings);
   if (command == "fit") return MakeFitJob(registry, settings);
   if (command == "score") return MakeScoreJob(registry, settings);
+  if (command == "adapt") return MakeAdaptJob(registry, settings);
+  if (command == "certify") return MakeCertifyJob(registry, settings);
+  if (command == "imitate") return MakeImitateJob(registry, settings);
   if (command == "report") return MakeReportJob(registry, settings);
-  FailUnknown("command", command, {"run", "plan", "fit", "score", "report"});
+  FailUnknown("command", command,
+              {"run", "plan", "fit", "score", "adapt", "certify", "imitate", "report"});
 }
 
 void RequireSameOptions(const Settings& saved, const Settings& wanted, const fs::path& folder) {
@@ -114,7 +132,7 @@ Outcome Finish(const fs::path& folder, const Settings& config, double seconds, J
   if (config.contains("task.name")) result.summary.Set("task", config.at("task.name"));
   result.summary.Set("seed", config.contains("seed") ? config.at("seed") : Value(0));
   result.summary.Set("seconds", seconds);
-  Outcome outcome{folder, result.summary.Json(), result.table, result.failed};
+  Outcome outcome{folder, result.summary.Json(), result.table, result.failed, result.note};
   WriteFile(folder / kReportFile, result.report.Html());
   WriteFile(folder / kSummaryFile, outcome.summary);
   return outcome;

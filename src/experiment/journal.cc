@@ -27,8 +27,6 @@ Journal::Journal(const std::filesystem::path& folder, const Problem& problem)
   }
   try {
     const Record saved = Record::Load(folder / kCheckpointFile, "checkpoint");
-    Require(saved.GetText("version") == Version(), "the run was made by knr {}, not {}",
-            saved.GetText("version"), Version());
     Require(saved.GetText("simd") == InstructionSet(), "the run used simd={}, not {}",
             saved.GetText("simd"), InstructionSet());
     episodes_.Resume(saved.GetText("episodes"));

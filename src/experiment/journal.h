@@ -15,7 +15,7 @@ namespace knr {
 class Journal {
  public:
   // Opens the folder's record, or starts one. Throws, and changes nothing, if it is damaged or
-  // comes from another version or instruction set. What was written but not committed is dropped.
+  // comes from another instruction set. What was written but not committed is dropped.
   Journal(const std::filesystem::path& folder, const Problem& problem);
 
   // Calls visit(result, controls) for each committed episode, and returns their results.

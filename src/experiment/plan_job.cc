@@ -4,8 +4,9 @@
 
 #include "episode_files.h"
 #include "knr/core/internal/require.h"
+#include "knr/core/repeated.h"
+#include "knr/core/statistics.h"
 #include "knr/experiment/config.h"
-#include "knr/experiment/statistics.h"
 #include "report/run_report.h"
 #include "result_folder.h"
 #include "task_job.h"
@@ -22,23 +23,28 @@ class Planning final : public TaskJob {
  public:
   Planning(const Registry& registry, const Settings& settings)
       : TaskJob("plan", registry, settings, 5) {
-    Apply(settings);
-    MakeTask(seed_);
+    Resolve(settings, seed_);
     if (task().open_loop) {  // from zero controls to convergence
       options_.iterations = 200;
       options_.search = 0;
       Apply(settings);
     }
     const Problem& problem = task().problem;
-    if (options_.horizon == 0)
-      options_.horizon = task().open_loop ? problem.steps : problem.horizon;
+    foresight_ = {model_options_.repeat, LoadValue()};
     ModelOptions model_options = model_options_;
     if (const std::optional<Model> model =
             LoadModel(registry.Resolve(problem, model_options, seed_))) {
       Require(model->history().steps() == 0,
               "a model with model.history serves `knr run`, not `knr plan`");
       model_ = model->MeanDynamics();
+      foresight_.repeat = model_options_.repeat = model->repeat();
+    } else {
+      model_ = Repeated(task().planning_model, foresight_.repeat);
     }
+    options_.horizon =
+        AgentOptions{
+            .model = model_options_, .planner = options_, .value = foresight_.value != nullptr}
+            .Horizon(task().open_loop ? problem.steps : problem.horizon);
 
     const std::vector<std::string> names = SplitNames(options_.name);
     Require(!names.empty(), "no planner is given");
@@ -96,7 +102,7 @@ class Planning final : public TaskJob {
       replays.push_back({name + ", last episode", history.last()});
     }
     Page& page = result.report;
-    page.Paragraph(model_ ? "Planning on the mean of a saved model, and acting on the true system."
+    page.Paragraph(model_ ? "Planning on a model, and acting on the true system."
                           : "Planning on the true dynamics.");
     page.Table(result.table);
     page.Figure(tradeoff);
@@ -111,15 +117,12 @@ class Planning final : public TaskJob {
                     const Progress& progress) {
     const auto& [name, planner] = planners_[index];
     // The first query starts the threads and sizes the working memory, so it is not timed.
-    const Simulation first(task(), seed_, 1);
-    planner->Plan(model_ ? *model_ : *task().dynamics, *first.cost(),
-                  model_ ? first.observation() : first.state(), 0, task().problem.steps);
-
+    Pilot(task(), *planner, model_.get(), foresight_).Act(Simulation(task(), seed_, 1));
     Benchmark run;
     std::string rows = EpisodesHeader(), trajectories = TrajectoriesHeader(task().problem);
     for (int number = 1; number <= episodes(); ++number) {
-      const auto [episode, seconds, iterations] =
-          RunPlanner(task(), *planner, model_.get(), seed_, number, [&] { progress.CheckStop(); });
+      const auto [episode, seconds, iterations] = RunPlanner(
+          task(), *planner, model_.get(), seed_, number, [&] { progress.CheckStop(); }, foresight_);
       run.returns.push_back(episode.Return());
       run.seconds.insert(run.seconds.end(), seconds.begin(), seconds.end());
       run.iterations += iterations;
@@ -141,8 +144,9 @@ class Planning final : public TaskJob {
 
   std::uint64_t seed_ = 0;
   PlannerOptions options_;
-  ModelOptions model_options_;  // only to make the registered features that a saved model asks for
+  ModelOptions model_options_;  // for `repeat`, and the registered features of a saved model
   DynamicsPtr model_;
+  Foresight foresight_;
   std::vector<std::pair<std::string, std::unique_ptr<Planner>>> planners_;
 };
 

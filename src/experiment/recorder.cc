@@ -51,7 +51,7 @@ void Recorder::Finish(const Agent& agent) {
   s.config["episodes"] = std::ssize(s.curve);
   WriteFile(s.folder / kConfigFile, FormatConfig(s.config));
   knr::Finish(s.folder, s.config, s.stopwatch.Seconds(),
-              FinishRun(s.folder, s.config, s.task, agent.model(), s.curve, s.history));
+              FinishRun(s.folder, s.config, s.task, agent, s.curve, s.history));
 }
 
 }  // namespace knr

@@ -2,7 +2,9 @@
 
 #include "knr/core/internal/require.h"
 #include "knr/core/limits.h"
+#include "knr/envs/mujoco.h"
 #include "knr/envs/tasks.h"
+#include "task_file.h"
 
 namespace knr {
 namespace {
@@ -36,6 +38,14 @@ Registry::Registry() {
   AddTask("unicycle", "Park a unicycle: a benchmark of trajectory optimisation", Unicycle);
   AddTask<RandomKnrOptions>("random-knr", "A random system that the model can represent exactly",
                             RandomKnr);
+  if (HasMujoco()) {
+    AddTask("inverted-pendulum", "Keep a pole upright, in MuJoCo", InvertedPendulum);
+    AddTask("reacher", "Bring a two-link arm's tip to a target", Reacher);
+    AddTask("hopper", "Hop forwards on one leg", Hopper);
+    AddTask<ArmHandOptions>(
+        "armhand", "Pick up a sphere, given six wrong simulators",
+        [](const ArmHandOptions& options, std::uint64_t) { return ArmHand(options); });
+  }
   for (const std::string& name : ModelOptions::Maps()) features_[name] = nullptr;
   for (const std::string& name : PlannerNames()) AddPlanner(name, MakePlanner);
 }
@@ -62,6 +72,10 @@ void Registry::AddPlanner(const std::string& name, PlannerFactory make) {
 }
 
 const Registry::TaskEntry& Registry::task(const std::string& name) const {
+  const bool robot =
+      name == "inverted-pendulum" || name == "reacher" || name == "hopper" || name == "armhand";
+  Require(!robot || tasks_.contains(name),
+          "the task {} needs MuJoCo, which this knr was built without", name);
   return Find("task", name, tasks_);
 }
 
@@ -77,6 +91,12 @@ Prior Registry::Resolve(const Problem& problem, ModelOptions& options, std::uint
 const PlannerFactory& Registry::planner(const std::string& name) const {
   return Find("planner", name, planners_);
 }
+
+TaskChoice::TaskChoice(const Registry& registry, const std::string& name)
+    : maker_(IsTaskFile(name)
+                 ? Registry::TaskMaker{[](Fields&) {},
+                                       [name](std::uint64_t) { return ReadTaskFile(name); }}
+                 : registry.task(name).create()) {}
 
 void TaskChoice::List(Fields& fields) {
   fields.Add("task.steps", steps_, 1, kMaxSteps,

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "knr/io/files.h"
 
@@ -12,8 +13,16 @@ inline constexpr char kConfigFile[] = "config.toml";
 inline constexpr char kSummaryFile[] = "summary.json";  // written last, so it marks finished work
 inline constexpr char kLockFile[] = ".lock";
 inline constexpr char kReportFile[] = "report.html";
+inline constexpr char kModelFile[] = "model.knr";
+inline constexpr char kPolicyFile[] = "policy.knr";
 inline constexpr char kEpisodesFile[] = "episodes.csv";
 inline constexpr char kTrajectoriesFile[] = "trajectories.csv";
+
+// Whether the paths are one folder of results.
+inline bool IsResultFolder(const std::vector<std::string>& paths) {
+  return paths.size() == 1 &&
+         std::filesystem::exists(std::filesystem::path(paths[0]) / kConfigFile);
+}
 
 // Makes a new folder under runs/, named after `label` and the time.
 std::filesystem::path NewFolder(std::string_view label);

@@ -13,10 +13,8 @@ class Learning final : public TaskJob {
  public:
   Learning(const Registry& registry, const Settings& settings)
       : TaskJob("run", registry, settings, 10) {
-    Apply(settings);
-    MakeTask(options_.seed);
-    if (options_.planner.horizon == 0) options_.planner.horizon = task().problem.horizon;
-
+    Resolve(settings, options_.seed);
+    options_.planner.horizon = options_.Horizon(task().problem.horizon);
     Problem problem = task().problem;
     AgentOptions options = options_;
     problem.prior = registry.Resolve(problem, options.model, options.seed);
@@ -39,7 +37,8 @@ class Learning final : public TaskJob {
           ReplayEpisode(task(), *agent_, options_.seed, result.episode, controls);
       Require(episode.Return() == result.total_reward &&
                   agent_->model().posterior().InformationGain() == result.information_gain,
-              "cannot resume: episode {} does not replay as recorded, so the task or the model has "
+              "cannot resume: episode {} does not replay as recorded, so the task, the model or "
+              "knr has "
               "changed",
               result.episode);
       history.Add(episode);
@@ -63,7 +62,7 @@ class Learning final : public TaskJob {
                                                 "return " + Rounded(result.total_reward));
                              }};
     curve = RunEpisodes(task(), *agent_, run, std::move(curve));
-    return FinishRun(folder, Config(), task(), agent_->model(), curve, history);
+    return FinishRun(folder, Config(), task(), *agent_, curve, history);
   }
 
  private:

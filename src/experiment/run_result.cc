@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "episode_files.h"
+#include "result_folder.h"
 
 namespace knr {
 namespace {
@@ -23,8 +24,11 @@ TextTable ShortTable(const RegretCurve& curve) {
 }  // namespace
 
 JobResult FinishRun(const std::filesystem::path& folder, const Settings& config, const Task& task,
-                    const Model& model, const RegretCurve& curve, const RunHistory& history) {
-  model.Save(folder / "model.knr");
+                    const Agent& agent, const RegretCurve& curve, const RunHistory& history) {
+  const Model& model = agent.model();
+  Record record = model.Save();
+  if (agent.value()) record.Set("value", agent.value()->Save());
+  record.Save(folder / kModelFile, "model");
   JobResult result{.report = RunReport(config, task, model, curve, history),
                    .table = ShortTable(curve)};
   std::int64_t steps = 0;

@@ -7,6 +7,6 @@ namespace knr {
 
 // Saves the model, and makes the summary, the report and the table of a finished run.
 JobResult FinishRun(const std::filesystem::path& folder, const Settings& config, const Task& task,
-                    const Model& model, const RegretCurve& curve, const RunHistory& history);
+                    const Agent& agent, const RegretCurve& curve, const RunHistory& history);
 
 }  // namespace knr

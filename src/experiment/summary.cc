@@ -3,9 +3,11 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
+#include "knr/core/internal/require.h"
 #include "knr/core/simd.h"
 #include "knr/core/threads.h"
 #include "knr/experiment/job.h"
+#include "knr/io/files.h"
 
 namespace knr {
 namespace {
@@ -27,6 +29,19 @@ Summary::Summary() {
   Set("cpu", CpuName());
   Set("simd", InstructionSet());
   Set("threads", ThreadCount());
+}
+
+std::map<std::string, double> ReadFigures(const std::filesystem::path& path) {
+  const auto root = nlohmann::json::parse(ReadFile(path, 1 << 30), nullptr, false);
+  Require(root.is_object(), "{} is damaged", path.string());
+  std::map<std::string, double> figures;
+  for (const auto& [key, node] : root.items()) {
+    if (key == "seed" || key == "threads") continue;
+    if (node.is_number()) figures[key] = node.get<double>();
+    if (node.is_boolean()) figures[key] = node.get<bool>() ? 1 : 0;
+    if (node.is_null()) figures[key] = std::nan("");
+  }
+  return figures;
 }
 
 std::string Summary::Json() const {

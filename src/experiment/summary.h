@@ -1,5 +1,7 @@
 #pragma once
 
+#include <filesystem>
+#include <map>
 #include <string>
 #include <utility>
 #include <variant>
@@ -27,5 +29,8 @@ class Summary {
  private:
   std::vector<std::pair<Path, Entry>> entries_;
 };
+
+// The numbers at the top level of a summary.json, with true as 1 and null as NaN.
+std::map<std::string, double> ReadFigures(const std::filesystem::path& path);
 
 }  // namespace knr

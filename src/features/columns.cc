@@ -63,6 +63,8 @@ class Columns final : public Composite {
     part().Accumulate(Inner(z, frame), weights, outputs, out, scratch);
   }
 
+  void Bounds(VectorRef largest) const override { part().Bounds(largest); }
+
   double MissedVariance(ConstVectorRef z, Scratch& scratch) const override {
     Scratch::Frame frame(scratch);
     return part().MissedVariance(Inner(AsRow(z), frame)[0], scratch);

@@ -34,6 +34,10 @@ class Concatenation final : public Composite {
     });
   }
 
+  void Bounds(VectorRef largest) const override {
+    Each([&](auto& map, int first) { map.Bounds(largest.subspan(first, map.size())); });
+  }
+
   double MissedVariance(ConstVectorRef z, Scratch& scratch) const override {
     double sum = 0;
     Each([&](auto& map, int) { sum += map.MissedVariance(z, scratch); });
@@ -86,6 +90,11 @@ class Scaled final : public Composite {
 
   double MissedVariance(ConstVectorRef z, Scratch& scratch) const override {
     return part().MissedVariance(z, scratch) * Dot(factors_, factors_) / size();
+  }
+
+  void Bounds(VectorRef largest) const override {
+    part().Bounds(largest);
+    for (int f = 0; f < size(); ++f) largest[f] *= std::abs(factors_[f]);
   }
 
   Record Save() const override {

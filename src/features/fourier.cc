@@ -69,6 +69,8 @@ class Fourier final : public FeatureMap {
     }
   }
 
+  void Bounds(VectorRef largest) const override { Fill(largest, amplitude_); }
+
   std::string name() const override { return "fourier"; }
 
   Record Save() const override {

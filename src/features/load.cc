@@ -1,4 +1,5 @@
 #include "knr/core/internal/require.h"
+#include "knr/features/network.h"
 #include "loaders.h"
 
 namespace knr {
@@ -25,6 +26,10 @@ FeaturePtr Rebuild(const Record& record, const std::vector<FeaturePtr>& custom) 
   const int inputs = record.GetInt("inputs");
   if (name == "fourier") return LoadFourier(record);
   if (name == "nystrom") return LoadNystrom(record);
+  if (name == "network") {
+    return NetworkFeatures(Network::Load(record.GetChild("network")), record.GetInt("layers"));
+  }
+  if (name == "identity") return IdentityFeatures(inputs);
   if (name == "polynomial") return PolynomialFeatures(inputs, record.GetInt("degree"));
   if (name == "one-hot") {
     return OneHotFeatures(record.GetVector("lower"), record.GetVector("upper"),

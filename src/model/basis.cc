@@ -5,10 +5,19 @@
 
 #include "knr/core/internal/require.h"
 #include "knr/core/linalg.h"
+#include "knr/core/random.h"
 #include "knr/model/coverage.h"
 
 namespace knr {
 namespace {
+
+// Impacts give a few errors far larger than the rest. Past this many deviations of the target, an
+// error counts for less than its square.
+constexpr double kOutlier = 0.1;
+
+Matrix Standardized(ConstMatrixRef m) {
+  return TransformColumns(StandardColumns(Space::Unbounded(m.cols), m), m);
+}
 
 // Rows are chosen among this many times as many, so that the time does not grow with the data.
 constexpr int kCandidatesForEach = 16;
@@ -62,11 +71,18 @@ Vector NormalizeColumns(Matrix& m) {
 
 }  // namespace
 
-Basis::Basis(Space inputs, FeaturePtr given, ModelOptions options, std::uint64_t seed)
+Basis::Basis(Space inputs, FeaturePtr given, ModelOptions options, std::uint64_t seed, int outputs)
     : inputs_(std::move(inputs)), given_(std::move(given)), options_(std::move(options)) {
   columns_ = StandardColumns(inputs_, {});
   const int width = static_cast<int>(columns_.size());
-  const bool kernel = !given_ && options_.map != "linear" && options_.map != "polynomial";
+  if (options_.map == "network") {
+    const int first = std::max(1, options_.features / 4),
+              second = std::max(1, options_.features / 2);
+    network_.emplace(std::vector{width, first, first, second, outputs}, Network::Activation::kRelu,
+                     true, seed);
+  }
+  const bool kernel =
+      !given_ && !network_ && options_.map != "linear" && options_.map != "polynomial";
   frequencies_ = DrawFrequencies(options_.kernel, kernel ? std::max(1, options_.features / 2) : 0,
                                  width, seed);
   fit_ = Evidence::Typical(width);
@@ -77,6 +93,7 @@ void Basis::Fit(const TrainingRows& data, FitEffort effort) {
   const ConstMatrixRef z = data.z;
   const std::vector<InputColumn> before = std::exchange(columns_, StandardColumns(inputs_, z));
   const Matrix points = TransformColumns(columns_, z);
+  if (network_) return FitNetwork(points, data.targets, effort);
   const std::vector<int> rows = EvidenceRows(points, data.targets, options_.evidence_rows);
   const Matrix inputs = SelectRows(points, rows);
 
@@ -104,6 +121,39 @@ void Basis::Fit(const TrainingRows& data, FitEffort effort) {
     features_ = Concatenate({features_, Scale(KernelBlock(points), fit_.kernel_scale)});
   }
   if (!given_) features_ = OnColumns(features_, inputs_.size(), columns_);
+}
+
+// The network goes on from where it was, for a time in proportion to the new rows. The posterior
+// then takes the place of its last layer.
+void Basis::FitNetwork(const Matrix& points, ConstMatrixRef targets, FitEffort effort) {
+  constexpr double kStepsARow = 10, kLeastSteps = 300, kMostSteps = 100'000;
+  constexpr double kPriorScale = 3;
+  if (effort == FitEffort::kEvidence && points.rows() > 0) {
+    const double steps = kStepsARow * (points.rows() - trained_rows_);
+    Train(points, Standardized(targets),
+          {.steps = static_cast<int>(std::clamp(steps, kLeastSteps, kMostSteps)),
+           .rate = 0.005,
+           .outlier = kOutlier,
+           .decay = 0.1,
+           .seed = DeriveSeed(0, "batches", points.rows()),
+           .poll = options_.poll},
+          *network_);
+    trained_rows_ = points.rows();
+  }
+  const FeaturePtr both =
+      Concatenate({PolynomialFeatures(points.cols(), std::max(1, options_.degree)),
+                   NetworkFeatures(*network_, network_->layers() - 1)});
+  features_ = OnColumns(Scale(both, kPriorScale), inputs_.size(), columns_);
+}
+
+void Basis::DiscountOutliers(const TrainingRows& data, MatrixRef weights) const {
+  const Matrix targets = Standardized(data.targets);
+  const Matrix fitted = (*OnColumns(NetworkFeatures(*network_, network_->layers()), inputs_.size(),
+                                    columns_))(Matrix(data.z));
+  for (int i = 0; i < weights.rows; ++i) {
+    weights(i, 0) /= std::pow(
+        1 + SquaredDistance(targets[i], fitted[i]) / (targets.cols() * Square(kOutlier)), 0.4);
+  }
 }
 
 // The evidence is always that of Fourier features, which stand in for the Nyström ones' kernel.
@@ -135,6 +185,8 @@ Record Basis::Save() const {
   record.Set("kernel_scale", fit_.kernel_scale);
   record.Set("lengthscales", fit_.lengthscales);
   record.Set("features", features_->Save());
+  if (network_) record.Set("network", network_->Save());
+  if (network_) record.Set("trained_rows", trained_rows_);
   return record;
 }
 
@@ -149,6 +201,10 @@ void Basis::Restore(const Record& record) {
   frequencies_ = record.GetMatrix("frequencies", frequencies_.rows(), width);
   fit_ = {record.GetNumber("fixed_scale"), record.GetNumber("kernel_scale"),
           record.GetVector("lengthscales", width)};
+  if (network_) {
+    network_ = Network::Load(record.GetChild("network"));
+    trained_rows_ = std::max(0, record.GetInt("trained_rows"));
+  }
   features_ = LoadFeatures(record.GetChild("features"), {given_});
   Require(features_->inputs() == inputs_.size(), "the saved features have {} inputs, not {}",
           features_->inputs(), inputs_.size());

@@ -8,7 +8,9 @@
 namespace knr {
 
 EnvelopeTracker::EnvelopeTracker(Space declared)
-    : reachable_(std::move(declared)), sums_(kRows, reachable_.size()) {
+    : reachable_(std::move(declared)),
+      sums_(kRows, reachable_.size()),
+      range_(2, reachable_.size()) {
   for (int i = 0; i < sums_.cols(); ++i) {
     for (int j = i + 1; j < sums_.cols(); ++j) candidates_.push_back({i, j});
   }
@@ -25,6 +27,8 @@ void EnvelopeTracker::Add(ConstVectorRef x, ConstVectorRef next, ConstVectorRef 
     if (next[i] - slack > reachable_.upper[i]) reachable_.upper[i] = kInfinity;
     sums_(kLeast, i) = std::min(sums_(kLeast, i), target[i]);
     sums_(kMost, i) = std::max(sums_(kMost, i), target[i]);
+    range_(0, i) = std::min(count_ == 1 ? x[i] : range_(0, i), next[i]);
+    range_(1, i) = std::max(count_ == 1 ? x[i] : range_(1, i), next[i]);
     sums_(kMean, i) += deviation / count_;
     sums_(kSquares, i) += deviation * (next[i] - sums_(kMean, i));
     sums_(kSquaredChanges, i) +=
@@ -55,6 +59,19 @@ Envelope EnvelopeTracker::Get() const {
   return envelope;
 }
 
+Envelope EnvelopeTracker::Tight() const {
+  constexpr double kMargin = 0.05;  // so that the range can still grow
+  Envelope envelope = Get();
+  Space& states = envelope.states;
+  for (int i = 0; i < states.size(); ++i) {
+    if (states.IsAngle(i)) continue;
+    const double margin = kMargin * (range_(1, i) - range_(0, i));
+    states.lower[i] = std::max(states.lower[i], std::min(range_(0, i) - margin, states.upper[i]));
+    states.upper[i] = std::min(states.upper[i], std::max(range_(1, i) + margin, states.lower[i]));
+  }
+  return envelope;
+}
+
 double EnvelopeTracker::Timescale() const {
   double least = 0;
   for (int i = 0; i < sums_.cols(); ++i) {
@@ -73,6 +90,7 @@ Record EnvelopeTracker::Save() const {
   record.Set("upper", reachable_.upper);
   record.Set("count", count_);
   record.Set("sums", sums_);
+  record.Set("range", range_);
   record.Set("circles", pairs);
   return record;
 }
@@ -83,6 +101,7 @@ void EnvelopeTracker::Restore(const Record& record) {
   reachable_.upper = record.GetVector("upper", states);
   count_ = record.GetNumber("count");
   sums_ = record.GetMatrix("sums", kRows, states);
+  if (record.Has("range")) range_ = record.GetMatrix("range", 2, states);
   const std::vector<int> pairs = record.GetInts("circles");
   for (const int i : pairs) Require(i >= 0 && i < states, "a saved circle has the state {}", i);
   candidates_.clear();

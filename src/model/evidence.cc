@@ -1,12 +1,10 @@
 #include "knr/model/evidence.h"
 
-#include <ceres/gradient_problem.h>
-#include <ceres/gradient_problem_solver.h>
-
 #include <limits>
 
 #include "knr/core/internal/kernels.h"
 #include "knr/core/linalg.h"
+#include "knr/core/minimize.h"
 #include "knr/core/threads.h"
 
 namespace knr {
@@ -37,23 +35,6 @@ double PriorLoss(ConstVectorRef logarithms, double values, VectorRef gradient) {
   }
   return loss;
 }
-
-class CeresLoss final : public ceres::FirstOrderFunction {
- public:
-  CeresLoss(Evidence& evidence, size_t size, const std::function<void()>& poll)
-      : evidence_(evidence), size_(size), poll_(poll) {}
-  bool Evaluate(const double* parameters, double* cost, double* gradient) const override {
-    if (poll_) poll_();
-    *cost = evidence_.Loss({parameters, size_}, {gradient, gradient ? size_ : 0});
-    return std::isfinite(*cost);
-  }
-  int NumParameters() const override { return static_cast<int>(size_); }
-
- private:
-  Evidence& evidence_;
-  size_t size_;
-  const std::function<void()>& poll_;
-};
 
 }  // namespace
 
@@ -163,16 +144,12 @@ Hyperparameters Evidence::Maximize(const Hyperparameters& start,
   const Vector given = Logarithms(start);
   if (given != logarithms && Loss(given, {}) < Loss(logarithms, {})) logarithms = given;
 
-  ceres::GradientProblemSolver::Options options;
-  options.logging_type = ceres::SILENT;
-  options.max_num_iterations = 40;
-  options.function_tolerance = 3e-4;
-  options.gradient_tolerance = 1e-3;
-  options.use_approximate_eigenvalue_bfgs_scaling = true;
-  ceres::GradientProblemSolver::Summary summary;
-  // On failure Ceres leaves the parameters as they were.
-  ceres::Solve(options, ceres::GradientProblem(new CeresLoss(*this, logarithms.size(), poll)),
-               logarithms.data(), &summary);
+  Minimize(
+      [&](ConstVectorRef at, VectorRef gradient) {
+        if (poll) poll();
+        return Loss(at, gradient);
+      },
+      {.iterations = 40, .function_tolerance = 3e-4, .gradient_tolerance = 1e-3}, logarithms);
 
   Loss(logarithms, {});
   Vector noise = sizes_;

@@ -4,6 +4,7 @@
 
 #include "knr/core/internal/require.h"
 #include "knr/core/linalg.h"
+#include "knr/core/repeated.h"
 
 namespace knr {
 namespace {
@@ -43,6 +44,12 @@ Prior Checked(Prior prior, const ModelOptions& options, const Space& observation
           (prior.features && prior.noise > 0 && prior.weight_deviation > 0),
       "noise is {} and weight_deviation is {}; give both, positive and with features, or neither",
       prior.noise, prior.weight_deviation);
+  Require(prior.noise > 0 || (prior.scales.empty() && !prior.blocks),
+          "a prior's scales and blocks need its noise and weight_deviation");
+  Require(options.repeat == 1 || prior.noise == 0,
+          "model.repeat is {}, but the given features and prior are those of one step",
+          options.repeat);
+  prior.nominal = Repeated(prior.nominal, options.repeat);
   return prior;
 }
 
@@ -144,7 +151,9 @@ Prediction Model::Predict(ConstMatrixRef x, ConstMatrixRef u) const {
 }
 
 Envelope Model::envelope() const {
-  return fixed() ? Envelope{envelope_.reachable()} : envelope_.Get();
+  if (fixed()) return {envelope_.reachable()};
+  // Rectified units extrapolate without bound, and plans would go where they promise most.
+  return regression_.trained() ? envelope_.Tight() : envelope_.Get();
 }
 
 std::shared_ptr<FeatureDynamics> Model::MakeDynamics(int probes) const {

@@ -12,6 +12,8 @@ Record Model::Save() const {
   record.Set("prior.noise", prior_.noise);
   record.Set("prior.weight_deviation", prior_.weight_deviation);
   record.Set("prior.weight_bound", prior_.weight_bound);
+  if (!prior_.scales.empty()) record.Set("prior.scales", prior_.scales);
+  if (prior_.blocks) record.Set("prior.blocks", true);
   if (prior_.features) record.Set("prior.features", prior_.features->Save());
   if (prior_.nominal) record.Set("prior.nominal", true);
   record.Set("regression", regression_.Save());
@@ -25,6 +27,8 @@ Model Model::Load(const Record& record, const Prior& custom) {
   Prior prior{.noise = record.GetNumber("prior.noise"),
               .weight_deviation = record.GetNumber("prior.weight_deviation"),
               .weight_bound = record.GetNumber("prior.weight_bound")};
+  if (record.Has("prior.scales")) prior.scales = record.GetVector("prior.scales");
+  prior.blocks = record.Has("prior.blocks");
   if (record.Has("prior.features.name")) {
     prior.features = LoadFeatures(record.GetChild("prior.features"), {custom.features});
   }

@@ -5,19 +5,23 @@
 namespace knr {
 
 void ModelOptions::List(Fields& fields) {
-  fields.Add(
-      "map", map,
-      "The feature map: fourier or nystrom (each beside a linear block), linear, polynomial, "
-      "or a registered name. The default is the task's own if it has one, else fourier.");
+  fields.Add("map", map,
+             "The feature map: fourier, nystrom or network (each beside a linear block), linear, "
+             "polynomial, "
+             "or a registered name. The default is the task's own if it has one, else fourier.");
   fields.Add("kernel", kernel, {"gaussian", "matern12", "matern32", "matern52"},
              "The kernel of fourier and nystrom.");
   fields.Add("features", features, 1, kMaxFeatures / 2,
-             "How many Fourier features, or at most how many Nyström landmarks.");
+             "How many Fourier features, or at most how many Nyström landmarks. A network has two "
+             "layers of a quarter as many, and one of half.");
   fields.Add("degree", degree, 0, 16,
              "The degree of the polynomial block. 0 means 3 for the map polynomial, and else 1.");
   fields.Add("history", history, 0, 64,
              "How many earlier observations and controls are inputs too, for lagging actuators and "
              "sensors that see only positions.");
+  fields.Add("repeat", repeat, 1, 1000,
+             "Each control is held for this many steps. The model predicts across them, and the "
+             "horizon counts them as one.");
   fields.Add("evidence_rows", evidence_rows, 16, 100'000,
              "At most this many transitions are used to fit lengthscales and prior scales.");
   fields.Add("delta", delta, 1e-300, 0.999, "The probability that the confidence ball fails.");
@@ -27,7 +31,7 @@ void ModelOptions::List(Fields& fields) {
 }
 
 std::vector<std::string> ModelOptions::Maps() {
-  return {"default", "fourier", "nystrom", "linear", "polynomial"};
+  return {"default", "fourier", "nystrom", "network", "linear", "polynomial"};
 }
 
 }  // namespace knr

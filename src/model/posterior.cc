@@ -37,11 +37,14 @@ void RequireUsable(std::string_view name, ConstMatrixRef m, int cols) {
 
 }  // namespace
 
-Posterior::Posterior(int features, double ridge, Vector noise) : ridge_(ridge), noise_(noise) {
+Posterior::Posterior(int features, double ridge, Vector noise, bool blocks)
+    : ridge_(ridge), noise_(noise), blocks_(blocks) {
   Require(features >= 1 && features <= kMaxFeatures, "features is {}; it must be from 1 to {}",
           features, kMaxFeatures);
   Require(ridge > 0 && std::isfinite(ridge), "ridge is {}; it must be positive", ridge);
   Require(!noise.empty(), "noise is empty; it needs one entry an output");
+  Require(!blocks || features % outputs() == 0, "{} features do not make {} equal blocks", features,
+          outputs());
   set_noise(std::move(noise));
   factor_ = Matrix(features, features + outputs());
   for (int f = 0; f < features; ++f) factor_(f, f) = std::sqrt(ridge);
@@ -67,7 +70,7 @@ void Posterior::AddRows(ConstMatrixRef features, ConstMatrixRef targets) {
   RequireUsable("features", features, this->features());
   RequireUsable("target", targets, outputs());
   // The products cost O(D³) more than rotations, and square the condition number.
-  const bool many = features.rows > 1 && features.rows >= this->features() / 4;
+  const bool many = !blocks_ && features.rows > 1 && features.rows >= this->features() / 4;
   if (!(many && AddByGram(features, targets))) {
     for (int i = 0; i < features.rows; ++i) Rotate(features[i], targets[i]);
   }
@@ -76,10 +79,40 @@ void Posterior::AddRows(ConstMatrixRef features, ConstMatrixRef targets) {
 
 void Posterior::Rotate(ConstVectorRef features, ConstVectorRef target) {
   const VectorRef rest = VectorRef(row_).subspan(features.size());
-  Copy(features, row_);
-  Copy(target, rest);
-  ActiveKernels().rotate_in(factor_, row_.data());
-  for (int j = 0; j < outputs(); ++j) residuals_[j] += Square(rest[j]);
+  for (int block = 0; block < (blocks_ ? outputs() : 1); ++block) {
+    Copy(features, row_);
+    Copy(target, rest);
+    if (blocks_) KeepBlock(block, VectorRef(row_).first(features.size()));
+    if (blocks_) KeepBlock(block, rest);
+    ActiveKernels().rotate_in(factor_, row_.data());
+    for (int j = 0; j < outputs(); ++j) residuals_[j] += Square(rest[j]);
+  }
+}
+
+void Posterior::KeepBlock(int output, VectorRef row) const {
+  const size_t size = row.size() / outputs();
+  Fill(row.first(output * size), 0);
+  Fill(row.subspan((output + 1) * size), 0);
+}
+
+void Posterior::Forget(double factor) {
+  Require(factor > 0 && factor <= 1, "factor is {}; it must be above 0 and at most 1", factor);
+  const double root = std::sqrt(factor);
+  for (int f = 0; f < features(); ++f) {
+    // What has decayed this far would soon be in the range where doubles are slow.
+    for (double& entry : factor_[f].subspan(f + 1))
+      entry = std::abs(entry) < 1e-150 ? 0 : root * entry;
+    factor_(f, f) = std::max(root * factor_(f, f), 1e-150);
+  }
+  for (double& residual : residuals_) residual *= factor;
+}
+
+void Posterior::SetMean(ConstMatrixRef weights) {
+  Require(weights.rows == outputs(), "weights has {} rows, not {}", weights.rows, outputs());
+  RequireUsable("weights", weights, features());
+  const MatrixRef targets = factor_.Cols(features(), outputs());
+  Fill(targets, 0);
+  ActiveKernels().add_dots(1, upper(), weights, targets);
 }
 
 bool Posterior::AddByGram(ConstMatrixRef features, ConstMatrixRef targets) {
@@ -119,6 +152,7 @@ Matrix Posterior::Draw(Random& random) const {
 void Posterior::OffsetMean(MatrixRef m) const {
   Require(m.rows >= outputs() && m.cols == features(), "the offset is {} by {}, not {} by {}",
           m.rows, m.cols, outputs(), features());
+  for (int j = 0; blocks_ && j < outputs(); ++j) KeepBlock(j, m[j]);
   SolveWeights(factor_, m);
 }
 
@@ -158,7 +192,7 @@ double Posterior::EffectiveDimension() const {
 }
 
 double Posterior::LogEvidence() const {
-  double twice = outputs() * InformationGain();
+  double twice = (blocks_ ? 1 : outputs()) * InformationGain();
   for (int j = 0; j < outputs(); ++j) {
     const double variance = Square(noise_[j]);
     twice += static_cast<double>(count_) * std::log(2 * kPi * variance) + residuals_[j] / variance;
@@ -175,6 +209,7 @@ Record Posterior::Save() const {
   record.Set("features", features());
   record.Set("ridge", ridge_);
   record.Set("noise", noise_);
+  if (blocks_) record.Set("blocks", true);
   record.Set("factor", packed);
   record.Set("residuals", residuals_);
   record.Set("count", static_cast<double>(count_));
@@ -188,7 +223,7 @@ Posterior Posterior::Load(const Record& record) {
   Require(features * ((features + 1.0) / 2 + static_cast<double>(noise.size())) ==
               static_cast<double>(packed.size()),
           "the saved factor has the wrong size, {}", packed.size());
-  Posterior posterior(features, record.GetNumber("ridge"), noise);
+  Posterior posterior(features, record.GetNumber("ridge"), noise, record.Has("blocks"));
   ConstVectorRef rest = packed;
   for (int f = 0; f < features; ++f) {
     const VectorRef row = posterior.factor_[f].subspan(f);

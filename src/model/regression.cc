@@ -41,15 +41,22 @@ Vector FittedNoise(const Posterior& posterior, ConstMatrixRef targets, const Vec
   return noise;
 }
 
+Vector GivenNoise(const Prior& prior, int outputs) {
+  Vector noise(outputs, prior.noise > 0 ? prior.noise : 1);
+  if (!prior.scales.empty()) RequireFinite("the prior's scales", prior.scales, outputs);
+  for (size_t j = 0; j < prior.scales.size(); ++j) noise[j] *= prior.scales[j];
+  return noise;
+}
+
 }  // namespace
 
 Regression::Regression(const Space& inputs, int outputs, const Prior& prior,
                        const ModelOptions& options, std::uint64_t seed)
     : given_(prior.features),
       basis_(prior.noise > 0 ? std::nullopt
-                             : std::make_optional<Basis>(inputs, given_, options, seed)),
+                             : std::make_optional<Basis>(inputs, given_, options, seed, outputs)),
       posterior_(features()->size(), basis_ ? 1 : Square(prior.noise / prior.weight_deviation),
-                 Vector(outputs, basis_ ? 1 : prior.noise)),
+                 GivenNoise(prior, outputs), prior.blocks),
       data_(0, inputs.size() + outputs + 1),
       fitted_residuals_(outputs) {}
 
@@ -91,7 +98,9 @@ void Regression::Refit(FitEffort effort, const TrainingRows& more) {
     Basis basis = *basis_;
     basis.Fit(all, effort);
     Posterior posterior(basis.features()->size(), 1, posterior_.noise());
-    AddWeighted(*basis.features(), all, posterior, basis.options().poll);
+    Matrix weights(all.weights);
+    if (basis.trained() && effort == FitEffort::kEvidence) basis.DiscountOutliers(all, weights);
+    AddWeighted(*basis.features(), {all.z, all.targets, weights}, posterior, basis.options().poll);
     // Over all rows the noise looks small if most are at rest. The evidence saw a fairer sample.
     posterior.set_noise(
         FittedNoise(posterior, all.targets,
@@ -121,6 +130,10 @@ bool Regression::RefitDue(FitEffort effort) const {
   constexpr double kSurprise = 4;  // times the squared errors that the model expected
   if (Outgrown() || (effort == FitEffort::kEvidence && evidence_rows_ < fitted_rows_)) return true;
   const int added = data_.rows() - fitted_rows_;
+  // A network gains from every new row. Its fits are spaced so that their time stays linear too.
+  constexpr int kRowsBetweenTrainings = 250;
+  if (basis_ && basis_->trained() && added >= std::max(kRowsBetweenTrainings, fitted_rows_ / 200))
+    return true;
   if (added == 0 || added < kGrowthIfSurprised * fitted_rows_) return false;
   for (int j = 0; j < posterior_.outputs(); ++j) {
     const double errors = posterior_.residuals()[j] - fitted_residuals_[j];

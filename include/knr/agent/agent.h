@@ -6,6 +6,7 @@
 
 #include "knr/agent/agent_options.h"
 #include "knr/agent/outcomes.h"
+#include "knr/agent/terminal_value.h"
 #include "knr/model/model.h"
 #include "knr/model/problem.h"
 #include "knr/planners/trajectory.h"
@@ -63,7 +64,9 @@ class Agent {
   const AgentOptions& options() const { return options_; }
   const PlannerFactory& planner_factory() const { return make_planner_; }
   // The cost as far as it is known or learned, with no exploration in it.
-  CostPtr MeanCost() const { return outcomes_.MakeCost(problem_.cost, Exploration::kMean, 0); }
+  CostPtr MeanCost() const { return MakeCost(Exploration::kMean, 0); }
+  // The learned terminal value (lookahead.h), or null.
+  FeaturePtr value() const { return value_ ? value_->map() : nullptr; }
   int episode() const { return episode_; }  // counted from 1
   const PlanSummary& last_plan() const { return last_plan_; }
 
@@ -80,7 +83,11 @@ class Agent {
   bool warming_up() const;
   void RequireStep(ConstVectorRef observation, ConstVectorRef control, ConstVectorRef next,
                    const Feedback& feedback) const;
+  // Takes in a step of the model, which is all the steps of one held control.
+  void Advance(ConstVectorRef observation, ConstVectorRef control, ConstVectorRef next,
+               const Feedback& feedback, bool complete);
   void Learn(ConstVectorRef row);
+  CostPtr MakeCost(Exploration exploration, std::uint64_t seed) const;
   void ForgetRecentSteps();
   int WantedHorizon() const;
   // Makes a planner, unless there is one of the horizon that is now wanted.
@@ -101,6 +108,7 @@ class Agent {
   AgentOptions options_;
   Model model_;
   Outcomes outcomes_;
+  std::optional<TerminalValue> value_;
   PlannerFactory make_planner_;
   std::unique_ptr<Planner> planner_;
 
@@ -114,7 +122,14 @@ class Agent {
   Vector memory_, last_control_;
   Matrix held_back_;  // rows of (x, u, memory, x', reward, terminated, time)
   int episode_ = 0;
-  int time_ = 0;
+  int time_ = 0;  // in steps of the model
+
+  // The steps so far under the control that is being held.
+  struct Hold {
+    int steps = 0;
+    Vector start = {}, control = {}, mean_control = {};
+    double reward = 0;
+  } hold_;
   PlanSummary last_plan_;
 };
 

@@ -36,6 +36,11 @@ struct AgentOptions {
   ModelOptions model = {};
   PlannerOptions planner = {};
   std::uint64_t seed = 0;
+  bool value = false;
+  double discount = 0.99;
+
+  // The planner's horizon for a problem that suggests `steps`, unless planner.horizon is set.
+  int Horizon(int steps) const;
 
   // As `seed`, and the sections `agent`, `model` and `planner`.
   void List(Fields& fields);

@@ -29,8 +29,10 @@ class Outcomes {
   // Makes the fits that are due.
   void Refine();
   // The cost to plan with, on the state (x, memory). It is `given` if there is nothing to add to
-  // that. Its exploration follows from `seed`.
-  CostPtr MakeCost(const CostPtr& given, Exploration exploration, std::uint64_t seed) const;
+  // that. Its exploration follows from `seed`. With `values_survival`, being alive at the end of a
+  // plan earns something.
+  CostPtr MakeCost(const CostPtr& given, Exploration exploration, std::uint64_t seed,
+                   bool values_survival = true) const;
   // Whether episodes have been seen to terminate, at the loss of further rewards.
   bool SurvivalPays() const;
 

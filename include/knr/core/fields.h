@@ -4,6 +4,7 @@
 #include <functional>
 #include <limits>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -18,6 +19,9 @@ using Settings = std::map<std::string, Value>;
 
 // As a user would type it, with no quotes around text.
 std::string ToString(const Value& value);
+
+// The value, if it is a number.
+std::optional<double> ToNumber(const Value& value);
 
 // Throws `unknown KIND "NAME"`, with the nearest of the known names.
 [[noreturn]] void FailUnknown(std::string_view kind, std::string_view name,
@@ -72,6 +76,9 @@ class Fields {
   std::string prefix_;
   std::vector<Field> fields_;
 };
+
+// Those of the settings that are among the fields.
+Settings KnownTo(const Fields& fields, Settings settings);
 
 template <typename Options>
 Fields FieldsOf(std::string_view section, Options& options) {

@@ -33,4 +33,11 @@ void ParallelFor(int count, const Body& body) {
   internal::ParallelFor(count, std::cref(body));
 }
 
+// The same if `parallel`, and else in order on the calling thread.
+template <typename Body>
+void ParallelForIf(bool parallel, int count, const Body& body) {
+  if (parallel) return ParallelFor(count, body);
+  for (int i = 0; i < count; ++i) body(i, 0);
+}
+
 }  // namespace knr

@@ -4,6 +4,7 @@
 #include <functional>
 #include <vector>
 
+#include "knr/core/fields.h"
 #include "knr/core/random.h"
 #include "knr/model/problem.h"
 
@@ -15,14 +16,16 @@ struct Episode {
   Matrix controls;
   Vector rewards;  // the last includes the terminal reward
   bool terminated = false;
+  Matrix states = {};  // the simulator's, if they are longer than the observations
 
   int steps() const { return controls.rows(); }
   double Return() const;
 };
 
-// A line from (x, y) to (x2, y2), or a disc of `radius` about (x, y). y points up.
+// All that lies within `radius` of the line from (x, y) to (x2, y2). y points up.
 struct Shape {
   double x = 0, y = 0, x2 = 0, y2 = 0, radius = 0;
+  int color = 0;  // of the reports' palette; −1 is grey
 
   static Shape Line(double x, double y, double x2, double y2) { return {x, y, x2, y2, 0}; }
   static Shape Disc(double x, double y, double radius) { return {x, y, x, y, radius}; }
@@ -31,8 +34,8 @@ struct Shape {
 // How reports draw a task. All of it is optional.
 struct Scene {
   std::vector<Shape> background = {};
-  // The same number of shapes for every observation.
-  std::function<std::vector<Shape>(ConstVectorRef observation)> draw = nullptr;
+  // The same number of shapes for every state.
+  std::function<std::vector<Shape>(ConstVectorRef state)> draw = nullptr;
   bool has_position = false;  // the first two observations are x and y, so paths can be drawn
 };
 
@@ -48,6 +51,10 @@ struct Task {
   // A trajectory optimisation: `knr plan` solves it once an episode, over all its steps.
   bool open_loop = false;
   Scene scene = {};
+  // Options that the command line takes in place of the defaults, by their keys.
+  Settings options = {};
+  // What `knr plan` plans on in place of the truth. Its state is the observation.
+  DynamicsPtr planning_model = nullptr;
 
   CostPtr CostOf(int episode) const { return episode_cost ? episode_cost(episode) : problem.cost; }
   // Throws unless the parts fit together.

@@ -27,4 +27,17 @@ struct RandomKnrOptions {
 // A system that the model can represent exactly, drawn from the seed.
 Task RandomKnr(const RandomKnrOptions& options, std::uint64_t seed);
 
+// These throw unless HasMujoco() (mujoco.h).
+Task InvertedPendulum();
+Task Reacher();
+Task Hopper();
+
+struct ArmHandOptions {
+  int planning_model = 0;
+
+  void List(Fields& fields);
+};
+
+Task ArmHand(const ArmHandOptions& options = {});
+
 }  // namespace knr

@@ -41,11 +41,12 @@ struct Outcome {
   std::filesystem::path folder;
   std::string summary;  // the text of summary.json
   TextTable table;
-  bool failed = false;  // whether some of the work did
+  bool failed = false;    // whether some of the work did
+  std::string note = {};  // a sentence to print below the table
 };
 
 struct JobRequest {
-  std::string command;  // "run", "plan", "fit", "score" or "report"
+  std::string command;  // "run", "plan", or another of the command line's, except "sweep"
   Settings settings;
   std::filesystem::path folder = {};  // empty for a new one under runs/
   // Goes on with what the folder holds. Settings that are not given are the folder's, and one that

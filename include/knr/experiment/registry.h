@@ -66,11 +66,12 @@ class Registry {
   std::map<std::string, PlannerFactory> planners_;
 };
 
-// A registered task and its options, `task.steps` among them.
+inline bool IsTaskFile(const std::string& name) { return name.ends_with(".toml"); }
+
+// A registered task, or the one in a TOML file, and its options, `task.steps` among them.
 class TaskChoice {
  public:
-  TaskChoice(const Registry& registry, const std::string& name)
-      : maker_(registry.task(name).create()) {}
+  TaskChoice(const Registry& registry, const std::string& name);
 
   void List(Fields& fields);
   Task Make(std::uint64_t seed);

@@ -43,6 +43,9 @@ class FeatureMap {
   // k(z, z) − ‖φ(z)‖², for a map that knows the kernel k that it approximates from below.
   virtual double MissedVariance(ConstVectorRef /*z*/, Scratch& /*scratch*/) const { return 0; }
 
+  // Writes the largest size that each feature can have, where it knows one, over zeros.
+  virtual void Bounds(VectorRef /*largest*/) const {}
+
   virtual Batching batching() const { return Batching::kTiles; }
   // False if the map is piecewise constant.
   virtual bool differentiable() const { return true; }

@@ -39,7 +39,8 @@ using KernelFunction = std::function<double(ConstVectorRef a, ConstVectorRef b)>
 FeaturePtr NystromFeatures(KernelFunction kernel, const Matrix& landmarks,
                            std::string name = "custom", double tolerance = 1e-12);
 
-// (1, z)
+// z itself, and (1, z).
+FeaturePtr IdentityFeatures(int inputs);
 FeaturePtr LinearFeatures(int inputs);
 // Every monomial of z up to the degree, the constant first.
 FeaturePtr PolynomialFeatures(int inputs, int degree);

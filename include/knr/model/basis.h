@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "knr/core/space.h"
 #include "knr/features/maps.h"
+#include "knr/features/network.h"
 #include "knr/model/evidence.h"
 #include "knr/model/model_options.h"
 #include "knr/model/standardize.h"
@@ -13,7 +15,7 @@ namespace knr {
 
 enum class FitEffort {
   kStandardize,  // only the centres and scales of the inputs; fast
-  kEvidence,     // lengthscales and prior scales too
+  kEvidence,     // lengthscales and prior scales too, or the network
 };
 
 // One row for each transition.
@@ -24,11 +26,12 @@ struct TrainingRows {
 };
 
 // The features of a model that is fitted to its data: a fixed block (linear, polynomial or the
-// user's) beside a kernel block (Fourier, Nyström or none), on standardised inputs.
+// user's) beside a kernel block (Fourier, Nyström or none) or a trained one, on standardised
+// inputs.
 class Basis {
  public:
   // `inputs` is the space of z = (x, u), and `given` the user's map or null.
-  Basis(Space inputs, FeaturePtr given, ModelOptions options, std::uint64_t seed);
+  Basis(Space inputs, FeaturePtr given, ModelOptions options, std::uint64_t seed, int outputs = 1);
 
   // Replaces features().
   void Fit(const TrainingRows& data, FitEffort effort);
@@ -36,7 +39,11 @@ class Basis {
   const FeaturePtr& features() const { return features_; }
   const Hyperparameters& hyperparameters() const { return fit_; }
   const ModelOptions& options() const { return options_; }
+  bool trained() const { return network_.has_value(); }
   bool has_kernel() const { return frequencies_.rows() > 0; }
+  // Lowers the weights of the rows that the network fits worst.
+  void DiscountOutliers(const TrainingRows& data, MatrixRef weights) const;
+
   // Inputs as the kernel sees them, in lengthscales.
   Matrix KernelInputs(ConstMatrixRef z) const;
   double Straying(ConstMatrixRef z) const { return knr::Straying(columns_, z); }
@@ -46,6 +53,7 @@ class Basis {
 
  private:
   FeaturePtr KernelBlock(const Matrix& points) const;
+  void FitNetwork(const Matrix& points, ConstMatrixRef targets, FitEffort effort);
 
   Space inputs_;
   FeaturePtr given_;
@@ -54,6 +62,8 @@ class Basis {
   bool standardized_ = false;  // whether the columns have seen data
   Matrix frequencies_;
   Hyperparameters fit_;
+  std::optional<Network> network_;
+  int trained_rows_ = 0;
   FeaturePtr features_;
 };
 

@@ -25,6 +25,8 @@ class EnvelopeTracker {
   // `target` is x' − f₀.
   void Add(ConstVectorRef x, ConstVectorRef next, ConstVectorRef target);
   Envelope Get() const;
+  // The same, with each state kept near the range that it has covered.
+  Envelope Tight() const;
   // The declared space, less each bound that a state was seen to pass.
   const Space& reachable() const { return reachable_; }
   ConstVectorRef mean() const { return sums_[kMean]; }
@@ -42,6 +44,7 @@ class EnvelopeTracker {
   Space reachable_;
   double count_ = 0;
   Matrix sums_;
+  Matrix range_;  // the least and the most of each state
   std::vector<std::array<int, 2>> candidates_;
 };
 

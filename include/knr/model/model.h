@@ -50,6 +50,7 @@ class Model {
 
   const Space& observations() const { return observations_; }
   const Space& controls() const { return controls_; }
+  int repeat() const { return options_.repeat; }
   const History& history() const { return history_; }
   const FeaturePtr& features() const { return regression_.features(); }
   const Posterior& posterior() const { return regression_.posterior(); }

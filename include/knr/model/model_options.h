@@ -18,6 +18,7 @@ struct ModelOptions {
   int evidence_rows = 800;
   double delta = 0.05;
   double weight_bound = 0;
+  int repeat = 1;
   // Called now and then during a fit. It may throw, which leaves the model as it was.
   std::function<void()> poll = nullptr;
 

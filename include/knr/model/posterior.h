@@ -13,7 +13,8 @@ namespace knr {
 // W is outputs × features. Memory is O(D²), however many rows were added.
 class Posterior {
  public:
-  Posterior(int features, double ridge, Vector noise);
+  // With `blocks`, the features are one equal block for each output, and W is zero outside them.
+  Posterior(int features, double ridge, Vector noise, bool blocks = false);
 
   int features() const { return factor_.rows(); }
   int outputs() const { return static_cast<int>(noise_.size()); }
@@ -27,6 +28,12 @@ class Posterior {
   void Add(ConstVectorRef features, ConstVectorRef target);
   // Adds one observation for each row, by matrix products. Throws likewise, naming the row.
   void AddRows(ConstMatrixRef features, ConstMatrixRef targets);
+
+  // Multiplies the weight of the prior and of every row so far by `factor`. Rows of the prior must
+  // be added again to keep Σ from vanishing where no data comes.
+  void Forget(double factor);
+  // Moves W̄, and leaves Σ as it is.
+  void SetMean(ConstMatrixRef weights);
 
   // W̄, the ridge estimate.
   Matrix Mean() const;
@@ -50,16 +57,21 @@ class Posterior {
   // log p(targets | features, σ, λ)
   double LogEvidence() const;
 
+  // Lᵀ
+  ConstMatrixRef upper() const { return factor_.Cols(0, features()); }
+
   Record Save() const;
   static Posterior Load(const Record& record);
 
  private:
-  ConstMatrixRef upper() const { return factor_.Cols(0, features()); }
   void Rotate(ConstVectorRef features, ConstVectorRef target);
+  // Zeroes the entries of a row that are not in the block of `output`.
+  void KeepBlock(int output, VectorRef row) const;
   bool AddByGram(ConstMatrixRef features, ConstMatrixRef targets);
 
   double ridge_;
   Vector noise_;
+  bool blocks_;
   Matrix factor_;  // [Lᵀ | L⁻¹ Σᵢ φᵢyᵢᵀ], the sufficient statistics in square-root form
   Vector residuals_;
   std::int64_t count_ = 0;

@@ -17,6 +17,10 @@ struct Prior {
   double noise = 0;             // σ
   double weight_deviation = 0;  // of each entry of W
   double weight_bound = 0;      // a bound on ‖W‖₂, which makes the confidence ball valid
+  // For a fixed model too. `scales` multiply σ and the deviation for each state. With `blocks`, the
+  // features are one equal block for each state, and a state has weights on its own block alone.
+  Vector scales = {};
+  bool blocks = false;
 };
 
 // All that a learner is told.

@@ -40,6 +40,7 @@ class Regression {
   const FeaturePtr& features() const { return basis_ ? basis_->features() : given_; }
   const Posterior& posterior() const { return posterior_; }
   bool fixed() const { return !basis_; }
+  bool trained() const { return basis_ && basis_->trained(); }
   bool fitted() const { return fitted_rows_ > 0; }
   // How many rows the last fit by evidence saw.
   int evidence_rows() const { return evidence_rows_; }

@@ -65,6 +65,7 @@ class Fitting final : public LogJob {
   Fitting(const Registry& registry, const Settings& settings) : LogJob("fit", settings) {
     Apply(settings);
     const Problem problem{log_options().Observations(), log_options().Controls(), nullptr};
+    Require(options_.repeat == 1, "model.repeat is for agents; a log's rows are its steps");
     ModelOptions options = options_;
     const Prior prior = registry.Resolve(problem, options, seed_);
     options.poll = [this] { progress_->CheckStop(); };
@@ -135,6 +136,9 @@ class Scoring final : public LogJob {
     const Problem problem{record.GetSpace("observations"), record.GetSpace("controls"), nullptr};
     model_.emplace(Model::Load(record, registry.Resolve(problem, options_, 0)));
     RequireModelFits(*model_, {log_options().Observations(), log_options().Controls(), nullptr});
+    Require(model_->repeat() == 1,
+            "this model predicts across {} steps, and a log's rows are single ones",
+            model_->repeat());
     Read(model_->history());
     if (record.Has("time_step")) time_step_ = record.GetNumber("time_step");
   }

@@ -5,8 +5,8 @@
 
 #include "knr/core/internal/require.h"
 #include "knr/core/linalg.h"
+#include "knr/core/statistics.h"
 #include "knr/experiment/config.h"
-#include "knr/experiment/statistics.h"
 #include "knr/io/log_reader.h"
 
 namespace knr {

@@ -5,11 +5,12 @@
 
 #include "../episode_files.h"
 #include "../result_folder.h"
+#include "figure_comparison.h"
 #include "knr/core/internal/require.h"
 #include "knr/core/limits.h"
+#include "knr/core/statistics.h"
 #include "knr/core/threads.h"
 #include "knr/experiment/config.h"
-#include "knr/experiment/statistics.h"
 
 namespace knr {
 namespace {
@@ -211,10 +212,9 @@ std::string WithInterval(const Estimate& e) {
   return fmt::format("{} [{}, {}]", Rounded(e.value), Rounded(e.lower), Rounded(e.upper));
 }
 
-}  // namespace
-
-JobResult Compare(const std::string& title, const std::vector<RunData>& runs,
-                  const std::vector<std::string>& keys, const std::filesystem::path& folder) {
+JobResult CompareEpisodes(const std::string& title, const std::vector<RunData>& runs,
+                          const std::vector<std::string>& keys,
+                          const std::filesystem::path& folder) {
   std::vector<Group> groups = MakeGroups(runs);
   ParallelFor(static_cast<int>(groups.size()), [&](int i, int) { Analyze(groups[i]); });
   WriteFile(folder / kEpisodesFile, TidyEpisodes(runs, keys));
@@ -254,6 +254,20 @@ JobResult Compare(const std::string& title, const std::vector<RunData>& runs,
                   runs.size(), groups.size(), kFinalEpisodes));
   result.report.Table(result.table);
   AddFigures(groups, folder / "figures", result.report);
+  return result;
+}
+
+}  // namespace
+
+JobResult Compare(const std::string& title, std::vector<RunData> runs,
+                  const std::vector<std::string>& keys, const std::filesystem::path& folder) {
+  const auto first = std::stable_partition(runs.begin(), runs.end(),
+                                           [](const RunData& run) { return run.figures.empty(); });
+  const std::vector<RunData> others(first, runs.end());
+  runs.erase(first, runs.end());
+  JobResult result = runs.empty() && !others.empty() ? JobResult{.report = Page(title), .table = {}}
+                                                     : CompareEpisodes(title, runs, keys, folder);
+  if (!others.empty()) CompareFigures(others, folder, result);
   return result;
 }
 

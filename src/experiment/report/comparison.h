@@ -14,9 +14,10 @@ struct RunData {
   std::filesystem::path folder;
   Settings config;
   RegretCurve curve;
+  std::map<std::string, double> figures = {};  // the numbers in its summary, if it has no episodes
 };
 
-// Reads result folders of `run` and `plan`, in order.
+// Reads result folders, in order.
 std::vector<RunData> LoadRuns(const std::vector<std::filesystem::path>& folders);
 
 // The options in which runs differ, other than those that do not change a run's results.
@@ -24,7 +25,7 @@ std::vector<std::string> VaryingKeys(const std::vector<RunData>& runs);
 
 // Groups runs that differ only in their seed, and compares the groups. Writes into `folder`
 // episodes.csv, with a column for each of `keys`, groups.csv and figures/.
-JobResult Compare(const std::string& title, const std::vector<RunData>& runs,
+JobResult Compare(const std::string& title, std::vector<RunData> runs,
                   const std::vector<std::string>& keys, const std::filesystem::path& folder);
 
 }  // namespace knr

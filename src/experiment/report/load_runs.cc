@@ -13,6 +13,8 @@ namespace {
 
 std::vector<RunData> LoadFolder(const fs::path& folder) {
   Settings config = ReadConfig(folder / kConfigFile);
+  if (!HasEpisodes(ToString(config["command"])))
+    return {{folder, config, {}, ReadFigures(folder / kSummaryFile)}};
   if (config["command"] != Value("plan"))
     return {{folder, config, ReadEpisodes(folder / kEpisodesFile)}};
   std::vector<RunData> runs;
@@ -32,7 +34,7 @@ std::vector<RunData> LoadRuns(const std::vector<fs::path>& folders) {
   std::vector<RunData> runs;
   for (auto& some : loaded) {
     for (RunData& run : some) {
-      if (!run.curve.empty()) runs.push_back(std::move(run));
+      if (!run.curve.empty() || !run.figures.empty()) runs.push_back(std::move(run));
     }
   }
   return runs;

@@ -18,7 +18,8 @@ class Reporting final : public Job {
     Require(!inputs_.empty(), "no folder is given");
     for (const std::string& input : inputs_) {
       Require(fs::is_directory(input), "{} is not a folder", input);
-      Require(Find(input), "{} holds no finished results of `knr run` or `knr plan`", input);
+      Require(Find(input),
+              "{} holds no finished results of `knr run`, plan, adapt, certify or imitate", input);
     }
   }
 
@@ -26,14 +27,15 @@ class Reporting final : public Job {
 
   JobResult Run(const fs::path& folder, const Progress& progress) override {
     if (unfinished_ > 0) progress.warn(fmt::format("left out {} unfinished runs", unfinished_));
-    const std::vector<RunData> runs = LoadRuns(found_);
+    std::vector<RunData> runs = LoadRuns(found_);
     std::vector<std::string> keys = {"task", "agent", "planner", "seed"};
     for (const std::string& key : VaryingKeys(runs)) {
       const auto same = [&](const std::string& known) { return FullKey(known) == key; };
       if (std::none_of(keys.begin(), keys.end(), same)) keys.push_back(key);
     }
-    JobResult result = Compare("knr report", runs, keys, folder);
-    result.summary.Set("runs", std::ssize(runs));
+    const std::int64_t count = std::ssize(runs);
+    JobResult result = Compare("knr report", std::move(runs), keys, folder);
+    result.summary.Set("runs", count);
     result.summary.Set("unfinished", unfinished_);
     return result;
   }
@@ -44,10 +46,12 @@ class Reporting final : public Job {
     const auto [known, is_new] = seen_.emplace(fs::canonical(folder), false);
     if (!is_new) return known->second;
     if (fs::exists(folder / kConfigFile)) {
-      // A sweep's file has a grid; a run's has a task.
+      // A sweep's file has a grid; a run's has a task, or a function or a method.
       const ConfigEntries entries = ReadEntries(folder / kConfigFile);
-      if (std::any_of(entries.begin(), entries.end(),
-                      [](auto& e) { return e.first == "task.name"; })) {
+      if (std::any_of(entries.begin(), entries.end(), [](auto& e) {
+            return e.first == "task.name" || e.first == "certify.function" ||
+                   e.first == "imitate.method";
+          })) {
         known->second = fs::exists(folder / kSummaryFile);
         if (known->second) found_.push_back(folder);
         unfinished_ += known->second ? 0 : 1;

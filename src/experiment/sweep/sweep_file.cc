@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "../commands.h"
 #include "../result_folder.h"
 #include "knr/core/internal/require.h"
 #include "knr/core/limits.h"
@@ -64,8 +65,9 @@ SweepFile SweepFile::Read(const std::filesystem::path& path, const Settings& ove
                   {"command", "fixed", "grid", "slurm"});
     }
   }
-  if (file.command != "run" && file.command != "plan") {
-    FailUnknown("command for a sweep", file.command, {"run", "plan"});
+  if (file.command != "run" && file.command != "plan" && HasEpisodes(file.command)) {
+    FailUnknown("command for a sweep", file.command,
+                {"run", "plan", "adapt", "certify", "imitate"});
   }
   file.fixed = ToSettings(fixed);
   Settings cluster = ToSettings(slurm);

@@ -35,7 +35,7 @@ struct StridedMatrix {
 // The vector kernels of one instruction set. `weights` are features × outputs, row-major.
 struct Kernels {
   using Function = void (*)(const Tile& x, Tile& result);
-  Function sin, cos, exp, log, sqrt, tanh, floor;
+  Function sin, cos, exp, log, sqrt, tanh, floor, relu;
   void (*atan2)(const Tile& y, const Tile& x, Tile& result);
   // result = (x − centre)·scale, clamped; NaN stays NaN.
   void (*scale_and_clamp)(const Tile& x, float centre, float scale, float lower, float upper,
@@ -62,6 +62,15 @@ struct Kernels {
   void (*rotate_in)(MatrixRef upper, double* row);
   // Writes amplitude·(cos, sin) of each angle, given in turns.
   void (*cos_sin_pairs)(const double* turns, int count, double amplitude, double* pairs);
+
+  // Whether any value is NaN, or larger in size than its limit.
+  bool (*any_above)(ConstVectorRef values, const double* limits);
+  // tanh, or max(0, x), in place; and slopes times its derivative, given its outputs.
+  void (*activate)(bool relu, VectorRef values);
+  void (*activation_slopes)(bool relu, const double* outputs, VectorRef slopes);
+  // One step on the sum of the rows of `gradients`. `moments` are the running mean and mean square.
+  void (*adam)(double rate, double momentum, double memory, ConstMatrixRef gradients,
+               MatrixRef moments, VectorRef parameters);
 };
 
 const Kernels& ActiveKernels();

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "knr/core/error.h"
+#include "knr/core/limits.h"
 
 namespace knr {
 
@@ -20,6 +21,11 @@ template <typename... Args>
 template <typename... Args>
 void Require(bool condition, fmt::format_string<Args...> message, Args&&... args) {
   if (!condition) Fail(message, std::forward<Args>(args)...);
+}
+
+inline void RequireRoom(std::string_view what, double bytes) {
+  Require(bytes <= kMaxDataBytes, "{} would need {:.1f} GiB; the limit is {} GiB", what,
+          bytes / (1 << 30), kMaxDataBytes >> 30);
 }
 
 inline void RequireFinite(std::string_view name, std::span<const double> values, int size) {

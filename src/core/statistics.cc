@@ -1,4 +1,4 @@
-#include "knr/experiment/statistics.h"
+#include "knr/core/statistics.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <mujoco/mujoco.h>
+
+#include <memory>
+#include <string>
+
+// MuJoCo's C interface, made to throw where it would print or exit.
+namespace knr::mj {
+
+using Model = std::unique_ptr<mjModel, decltype(&mj_deleteModel)>;
+using Data = std::unique_ptr<mjData, decltype(&mj_deleteData)>;
+
+// While one lives, this thread's warnings are dropped and its errors throw std::runtime_error.
+// MuJoCo's handlers are process-wide, so other threads and other users keep their own.
+class Quiet {
+ public:
+  Quiet();
+  Quiet(const Quiet&) = delete;
+  Quiet& operator=(const Quiet&) = delete;
+  ~Quiet();
+};
+
+// From the file `name`, or from `text` if that is not null.
+Model Load(const std::string& name, const std::string* text = nullptr);
+
+// The object's name, or its index if it has none.
+std::string Name(const mjModel& model, mjtObj type, int index);
+
+// Throws, with the nearest name, if there is no such object.
+int Find(const mjModel& model, mjtObj type, int count, const std::string& name);
+
+// Takes `steps` steps that do not depend on earlier ones. False if MuJoCo reported any trouble.
+bool Step(const mjModel& model, int steps, mjData& data);
+
+}  // namespace knr::mj

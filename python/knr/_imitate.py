@@ -1,0 +1,113 @@
+"""Imitation learning."""
+
+import operator
+import os
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _core
+from ._convert import (
+    Array,
+    BatchFunction,
+    Bounds,
+    StateFeatures,
+    require_callable,
+    saved_map,
+    to_box,
+    to_map,
+    to_rows,
+    to_settings,
+)
+
+
+class Policy(_core.Policy):
+    """`policy(x)` takes one observation or a batch. It comes from `imitate`, `clone` or `load`."""
+
+    @classmethod
+    def load(
+        cls, path: str | os.PathLike[str], *, features: StateFeatures | None = None
+    ) -> "Policy":
+        """Functions are not saved: pass the one that the policy was made with."""
+        return cls(path, saved_map(features, path, "policy"))
+
+
+def imitate(
+    step: BatchFunction,
+    expert: Callable[[Array], ArrayLike],
+    starts: ArrayLike,
+    horizon: int = 100,
+    method: str | None = None,
+    *,
+    bounds: Bounds | None = None,
+    angles: Sequence[int] = (),
+    features: StateFeatures | None = None,
+    lyapunov: BatchFunction | None = None,
+    seed: int = 0,
+    threads: int = 0,
+    options: Mapping[str, Any] | None = None,
+) -> Policy:
+    """Learns a policy from one trajectory for each row of `starts`.
+
+    Args:
+        step, expert: step(x, u) gives the next states and expert(x) the controls, on batches.
+        method: "dagger", "bc", "smile", "cmile" or "cmile-agg".
+        bounds: the least and the most of each control.
+        angles: the states that are angles.
+        features: a built-in map or g(x) on a batch, for ridge regression in place of a network.
+        lyapunov: V(x, y) on batches, for the option "imitate.stability"; by default it is learned.
+        options: any other option, by its key, such as {"imitate.rounds": 10}.
+    """
+    x = to_rows(starts, "starts")
+    if x.size == 0:
+        raise ValueError("there are no starts")
+    size = x.shape[1]
+    teacher = to_map(expert, "expert", x[0])
+    dynamics = _core.Dynamics(require_callable(step, "step"), "step", size, teacher.size)
+    potential = None
+    if lyapunov is not None:
+        potential = _core.FeatureMap(
+            require_callable(lyapunov, "lyapunov"), size, size, 1, "lyapunov"
+        )
+    return Policy(
+        to_box(size, None, angles),
+        to_box(teacher.size, bounds),
+        dynamics,
+        teacher,
+        x,
+        operator.index(horizon),
+        None if features is None else to_map(features, "features", x[0]),
+        potential,
+        to_settings(options, {"imitate.method": method}),
+        seed,
+        threads,
+    )
+
+
+def clone(
+    states: ArrayLike,
+    controls: ArrayLike,
+    *,
+    bounds: Bounds | None = None,
+    angles: Sequence[int] = (),
+    features: StateFeatures | None = None,
+    seed: int = 0,
+    threads: int = 0,
+    options: Mapping[str, Any] | None = None,
+) -> Policy:
+    """Behaviour cloning of recorded steps, one a row. By default it keeps to the range of `controls`."""
+    x, u = to_rows(states, "states"), to_rows(controls, "controls")
+    if x.size == 0 or u.size == 0 or not np.isfinite(u).all():
+        raise ValueError("states and controls need rows, of finite numbers")
+    return Policy(
+        to_box(x.shape[1], None, angles),
+        to_box(u.shape[1], (u.min(axis=0), u.max(axis=0)) if bounds is None else bounds),
+        x,
+        u,
+        None if features is None else to_map(features, "features", x[0]),
+        {"imitate.method": "bc", **to_settings(options, {})},
+        seed,
+        threads,
+    )

@@ -1,0 +1,126 @@
+#include "knr/agent/lookahead.h"
+
+namespace knr {
+namespace {
+
+// Passes on what a derived class leaves as it is.
+class WrappedCost : public Cost {
+ public:
+  WrappedCost(CostPtr inner, int states, Uses uses)
+      : Cost(states, inner->controls(), uses), inner_(std::move(inner)) {}
+
+  double Running(const Transition& step, Scratch& scratch) const override {
+    return inner_->Running(step, scratch);
+  }
+  double Terminal(ConstVectorRef x, Scratch& scratch) const override {
+    return inner_->Terminal(x, scratch);
+  }
+  double Survival(ConstVectorRef x, Scratch& scratch) const override {
+    return inner_->Survival(x, scratch);
+  }
+  void RunningBatch(const TransitionBatch& step, VectorRef costs, Scratch& scratch) const override {
+    inner_->RunningBatch(step, costs, scratch);
+  }
+  void TerminalBatch(ConstBatch x, VectorRef costs, Scratch& scratch) const override {
+    inner_->uses().terminal ? inner_->TerminalBatch(x, costs, scratch) : Fill(costs, 0);
+  }
+  void SurvivalBatch(ConstBatch x, VectorRef probabilities, Scratch& scratch) const override {
+    inner_->SurvivalBatch(x, probabilities, scratch);
+  }
+  Batching batching() const override { return inner_->batching(); }
+
+ private:
+  CostPtr inner_;
+};
+
+class RepeatedCost final : public WrappedCost {
+ public:
+  RepeatedCost(const CostPtr& inner, int repeat, std::span<const int> angles)
+      : WrappedCost(inner, inner->states(),
+                    {true, inner->uses().terminal, inner->uses().termination}),
+        repeat_(repeat),
+        is_angle_(states()) {
+    for (const int i : angles) {
+      if (i < states()) is_angle_[i] = true;
+    }
+  }
+
+  double Running(const Transition& step, Scratch& scratch) const override {
+    Scratch::Frame frame(scratch);
+    VectorRef from = frame.Take<double>(states()), to = frame.Take<double>(states());
+    Copy(step.x.first(states()), from);
+    double sum = 0;
+    for (int i = 0; i < repeat_; ++i, std::swap(from, to)) {
+      Between(step.x.data(), step.next.data(), i + 1, to.data());
+      sum += WrappedCost::Running({from, step.u, to, step.time * repeat_ + i}, scratch);
+    }
+    return sum;
+  }
+
+  void RunningBatch(const TransitionBatch& step, VectorRef costs, Scratch& scratch) const override {
+    Scratch::Frame frame(scratch);
+    const int samples = step.x.samples;
+    Batch from = frame.TakeBatch(states(), samples), to = frame.TakeBatch(states(), samples);
+    const VectorRef part = frame.Take<double>(samples);
+    Copy(step.x, states(), from);
+    Fill(costs, 0);
+    for (int i = 0; i < repeat_; ++i, std::swap(from, to)) {
+      for (int t = 0; t < to.tiles(); ++t) {
+        Between(step.x.tile(t), step.next.tile(t), i + 1, to.tile(t));
+      }
+      WrappedCost::RunningBatch({from, step.u, to, step.time * repeat_ + i}, part, scratch);
+      for (int k = 0; k < samples; ++k) costs[k] += part[k];
+    }
+  }
+
+ private:
+  template <typename T>
+  void Between(const T* x, const T* next, int steps, T* point) const {
+    const double share = static_cast<double>(steps) / repeat_;
+    for (int i = 0; i < states(); ++i) {
+      point[i] = x[i] + share * (is_angle_[i] ? WrapAngle(next[i] - x[i]) : next[i] - x[i]);
+    }
+  }
+
+  int repeat_;
+  std::vector<bool> is_angle_;
+};
+
+class ValuedCost final : public WrappedCost {
+ public:
+  ValuedCost(const CostPtr& inner, FeaturePtr value)
+      : WrappedCost(inner, std::max(inner->states(), value->inputs()),
+                    {inner->uses().next, true, inner->uses().termination}),
+        value_(std::move(value)) {}
+
+  double Terminal(ConstVectorRef x, Scratch& scratch) const override {
+    double value = 0;
+    value_->Evaluate(AsRow(x.first(value_->inputs())), {&value, 1, 1}, scratch);
+    return WrappedCost::Terminal(x, scratch) - value;
+  }
+
+  void TerminalBatch(ConstBatch x, VectorRef costs, Scratch& scratch) const override {
+    WrappedCost::TerminalBatch(x, costs, scratch);
+    Scratch::Frame frame(scratch);
+    const Batch values = frame.TakeBatch(1, x.samples);
+    value_->EvaluateBatch(x, values, scratch);
+    for (int k = 0; k < x.samples; ++k) costs[k] -= values(0, k);
+  }
+
+ private:
+  FeaturePtr value_;
+};
+
+}  // namespace
+
+CostPtr Repeated(CostPtr cost, int repeat, std::span<const int> angles) {
+  if (repeat == 1 || !cost) return cost;
+  return std::make_shared<RepeatedCost>(cost, repeat, angles);
+}
+
+CostPtr WithTerminalValue(CostPtr cost, FeaturePtr value) {
+  if (!value) return cost;
+  return std::make_shared<ValuedCost>(cost, std::move(value));
+}
+
+}  // namespace knr

@@ -1,0 +1,226 @@
+// The split into two parts, and the one look at the second.
+#include <algorithm>
+#include <numeric>
+
+#include "knr/certificates/bounds.h"
+#include "knr/core/internal/require.h"
+#include "knr/core/random.h"
+#include "knr/core/threads.h"
+#include "search.h"
+#include "smoothing.h"
+
+namespace knr {
+namespace {
+
+void RequireStates(std::string_view name, const Matrix& states, int size) {
+  Require(states.rows() == 0 || states.cols() == size, "{} has {} states, not {}", name,
+          states.cols(), size);
+  for (const double& value : states.values()) {
+    if (std::abs(value) < 1e30) continue;
+    const auto at = &value - states.values().data();
+    Fail("{} has {} in row {}, state {}", name, value, at / size, at % size);
+  }
+}
+
+CertifyOptions Checked(const std::vector<Path>& paths, CertifyOptions options) {
+  constexpr int kMostStates = 256;
+  options = Validated("certify", options);
+  Require(!paths.empty(), "there are no trajectories");
+  const int n = paths[0].states.cols(), least = options.discrete ? 2 : 5;
+  Require(n >= 1 && n <= kMostStates, "there are {} states; a certificate takes from 1 to {}", n,
+          kMostStates);
+  for (size_t i = 0; i < paths.size(); ++i) {
+    const auto& [states, times] = paths[i];
+    RequireStates(fmt::format("trajectory {}", i), states, n);
+    Require(states.rows() >= least, "trajectory {} has {} samples; it needs {}", i, states.rows(),
+            least);
+    Require(std::ssize(times) == states.rows(), "trajectory {} has {} times for {} samples", i,
+            times.size(), states.rows());
+    for (size_t t = 1; t < times.size(); ++t) {
+      if (!(times[t] > times[t - 1] && std::isfinite(times[t] - times[t - 1])))
+        Fail("the time of trajectory {} does not increase at row {}", i, t);
+    }
+  }
+  if (options.equilibrium.empty()) options.equilibrium.resize(n);
+  RequireFinite("equilibrium", options.equilibrium, n);
+  RequireStates("safe", options.safe, n);
+  RequireStates("unsafe", options.unsafe, n);
+  const bool barrier = options.condition == Condition::kBarrier;
+  Require(!barrier || options.unsafe.rows() > 0,
+          "a barrier needs unsafe states, or else a constant would pass");
+  Require(barrier || options.safe.rows() + options.unsafe.rows() == 0,
+          "safe and unsafe states are for the condition barrier");
+  Require(!options.discrete || options.rate < 1,
+          "certify.rate is {}; in discrete time it is ρ, and below 1", options.rate);
+  Require(options.window == 0 || options.window >= 5,
+          "certify.window is {}; it must be 0, or at least 5", options.window);
+  Require(options.condition != Condition::kIncremental || paths.size() >= 2,
+          "an incremental certificate needs two trajectories");
+  Require(!options.features || options.features->inputs() == n,
+          "the features must take the {} states", n);
+  return options;
+}
+
+Matrix Centred(Matrix states, const Vector& equilibrium) {
+  for (int i = 0; i < states.rows(); ++i) {
+    for (int j = 0; j < states.cols(); ++j) states(i, j) -= equilibrium[j];
+  }
+  return states;
+}
+
+// Two trajectories side by side, for as long as both last.
+Path Paired(const Path& a, const Path& b, const Vector& equilibrium) {
+  const int rows = std::min(a.states.rows(), b.states.rows()), n = a.states.cols();
+  Path pair{Matrix(rows, 2 * n), Vector(a.times.begin(), a.times.begin() + rows)};
+  for (int t = 1; t < rows; ++t) {
+    const double elapsed = a.times[t] - a.times[0];
+    Require(std::abs(b.times[t] - b.times[0] - elapsed) <= 1e-4 * (a.times[t] - a.times[t - 1]),
+            "an incremental certificate needs trajectories with the same time steps; two differ at "
+            "row {}",
+            t);
+  }
+  Copy(Centred(a.states, equilibrium).Rows(0, rows), pair.states);
+  Copy(Centred(b.states, equilibrium).Rows(0, rows), pair.states.Cols(n, n));
+  return pair;
+}
+
+// Where noise, or rounding, hides the motion. A ball that would hide much of the motion is refused.
+double NoisyRadius(std::span<const Path> paths, int states, const Motion& motion,
+                   const Noise& noise) {
+  constexpr double kDeviations = 15;
+  if (!motion.shrinks) return 0;
+  const double radius =
+      std::clamp(kDeviations * noise.slope / motion.decay, 1e-8 * motion.peak, motion.peak / 4);
+  const auto enters = [&](const Path& path) {
+    return Distance(path.states[path.states.rows() - 1], states) < radius;
+  };
+  return radius > 1e-4 * motion.peak || std::any_of(paths.begin(), paths.end(), enters) ? radius
+                                                                                        : 0;
+}
+
+}  // namespace
+
+void CheckPaths(const std::vector<Path>& paths, const CertifyOptions& options) {
+  Checked(paths, options);
+}
+
+Certificate Certify(const std::vector<Path>& paths, const CertifyOptions& given) {
+  const CertifyOptions options = Checked(paths, given);
+  const int n = paths[0].states.cols(),
+            sides = options.condition == Condition::kIncremental ? 2 : 1;
+  const bool barrier = options.condition == Condition::kBarrier;
+  std::vector<int> order(paths.size());
+  std::iota(order.begin(), order.end(), 0);
+  Random random(options.seed, "split");
+  for (int i = static_cast<int>(order.size()); i > 1; --i)
+    std::swap(order[i - 1], order[random.Index(i)]);
+  const int count = static_cast<int>(paths.size()) / sides;
+  const int training = count - static_cast<int>(options.holdout * count);
+  const auto unit = [&](size_t i) {
+    const Path& path = paths[order[i * sides]];
+    return sides == 2 ? Paired(path, paths[order[i * sides + 1]], options.equilibrium)
+                      : Path{Centred(path.states, options.equilibrium), path.times};
+  };
+
+  std::vector<Path> some(std::min(training, 300));
+  for (size_t i = 0; i < some.size(); ++i) some[i] = unit(i);
+  const Motion motion = MeasureMotion(some, n, options.discrete);
+  const Noise noise = options.discrete ? Noise{0, 0} : MeasureNoise(some, options.window);
+  Difference difference = options.discrete ? Difference{} : Difference{1e-4 * motion.time, false};
+  const double radius = options.radius >= 0           ? options.radius
+                        : barrier || options.discrete ? 0
+                                                      : NoisyRadius(some, n, motion, noise);
+  const auto sample = [&](int first, int end) {
+    std::vector<Samples> samples(end - first);
+    ParallelFor(end - first, [&](int i, int) {
+      samples[i] = MakeSamples(unit(first + i), n, difference, noise.window,
+                               noise.window > kLeastWindow, barrier);
+    });
+    return samples;
+  };
+
+  std::vector<Samples> samples;
+  const Matrix safe = Centred(options.safe, options.equilibrium);
+  const auto search = [&](const CertifyOptions& chosen, int stride) {
+    difference.stride = stride;
+    samples = sample(0, training);
+    for (int i = 0; i < safe.rows(); ++i) {
+      Samples& host = samples[i % training];
+      for (int k = 0; k < 2; ++k) host.points.AppendRow(safe[i]);
+      host.distances.push_back(Distance(safe[i], n));
+    }
+    return Search{chosen,     samples, motion.Every(stride),
+                  difference, radius,  Centred(options.unsafe, options.equilibrium)}
+        .Run();
+  };
+  int stride = options.discrete ? options.stride : 1;
+  if (stride == 0) {
+    CertifyOptions simple = options;
+    if (simple.function == FunctionClass::kAuto) simple.function = FunctionClass::kQuadratic;
+    const int most = std::max(1, (some[0].states.rows() - 1) / 2);
+    for (stride = 1; stride < most && !search(simple, stride).back().good();)
+      stride = std::min(2 * stride, most);
+    if (stride > 1) stride = std::min(2 * stride, most);  // the first that passes does so narrowly
+  }
+  const std::vector<Candidate> candidates = search(options, stride);
+  const Candidate& best = *std::max_element(
+      candidates.begin(), candidates.end(),
+      [](auto& a, auto& b) { return std::tie(a.passes, a.merit) < std::tie(b.passes, b.merit); });
+
+  Certificate result{{.condition = options.condition,
+                      .discrete = options.discrete,
+                      .confidence = options.confidence,
+                      .rate = options.discrete ? 1 - best.rule.rate : best.rule.rate,
+                      .level = best.rule.level,
+                      .floor = best.floor,
+                      .radius = std::max(0.0, best.rule.radius),
+                      .window = noise.window,
+                      .stride = stride,
+                      .function = best.name},
+                     options.equilibrium,
+                     best.potential};
+  for (const Candidate& one : candidates)
+    result.tried.push_back(
+        fmt::format("{}: {} ({})", one.name, one.passes ? "passes" : "fails", one.reached));
+  const auto find_offenders = [&](int first) {
+    const std::vector<Vector> values = ValuesOf(best.potential, samples);
+    for (size_t i = 0; i < samples.size(); ++i) {
+      // A trajectory that gives no sample shows nothing, and so counts against the certificate.
+      if (samples[i].count() == 0 || best.rule.BrokenBy(samples[i], values[i], difference)) {
+        result.offenders.push_back(order[(first + i) * sides]);
+      }
+    }
+  };
+  Claim& claim = result.claim;
+  claim.holdout = count - training;
+  const double least_bound = BinomialBound(0, claim.holdout, 1 - options.confidence);
+  if (!best.passes || !(barrier || motion.shrinks)) {
+    find_offenders(0);
+    claim.failure =
+        barrier || motion.shrinks
+            ? "no function that was tried meets the condition on the training trajectories"
+        : sides == 2 ? "most pairs of trajectories end no nearer to each other than they began"
+                     : "most trajectories end no nearer to the equilibrium than they began";
+    return result;
+  }
+
+  samples = sample(training, count);
+  find_offenders(training);
+  for (size_t i = training; i < static_cast<size_t>(count); ++i)
+    result.held_out.push_back(order[i * sides]);
+  claim.violations = static_cast<int>(result.offenders.size());
+  const double bound = BinomialBound(claim.violations, claim.holdout, 1 - options.confidence);
+  claim.certified = bound <= options.most_error && bound < 1;
+  if (claim.certified) {
+    claim.error_bound = bound;
+  } else if (least_bound > options.most_error || claim.holdout == 0) {
+    claim.failure = fmt::format("{} held-out trajectories are too few to bound the error by {}",
+                                claim.holdout, options.most_error);
+  } else {
+    claim.failure = fmt::format("{} of the {} held-out trajectories break the condition",
+                                claim.violations, claim.holdout);
+  }
+  return result;
+}
+
+}  // namespace knr

@@ -1,0 +1,92 @@
+#include "samples.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "knr/core/linalg.h"
+#include "knr/core/statistics.h"
+#include "knr/core/threads.h"
+#include "smoothing.h"
+
+namespace knr {
+
+double Distance(ConstVectorRef row, int states) {
+  return std::sqrt(std::ssize(row) == states
+                       ? Dot(row, row)
+                       : SquaredDistance(row.first(states), row.last(states)));
+}
+
+Samples MakeSamples(const Path& path, int states, Difference difference, int window, bool trim,
+                    bool start) {
+  const Smoothed smoothed = difference.discrete ? Smoothed() : Smooth(path, window, trim);
+  const Matrix& x = difference.discrete ? path.states : smoothed.states;
+  const int count = std::max(0, x.rows() - (difference.discrete ? difference.stride : 0));
+  Samples samples{Matrix(2 * count, x.cols()), Vector(count)};
+  for (int t = 0; t < count; ++t) {
+    samples.distances[t] = Distance(x[t], states);
+    for (int j = 0; j < x.cols(); ++j) {
+      const double half = difference.discrete ? 0 : smoothed.slopes(t, j) * difference.span / 2;
+      samples.points(2 * t, j) = x(t, j) - half;
+      samples.points(2 * t + 1, j) =
+          difference.discrete ? x(t + difference.stride, j) : x(t, j) + half;
+    }
+  }
+  if (start) {
+    for (int i = 0; i < 2; ++i) samples.points.AppendRow(path.states[0]);
+    samples.distances.push_back(Distance(path.states[0], states));
+  }
+  return samples;
+}
+
+std::vector<Vector> ValuesOf(const Potential& potential, std::span<const Samples> samples) {
+  std::vector<Vector> values(samples.size());
+  std::vector<Scratch> scratch(ThreadCount());
+  ParallelForIf(potential.batching() == Batching::kTiles, static_cast<int>(samples.size()),
+                [&](int i, int thread) {
+                  values[i].resize(samples[i].points.rows());
+                  potential.Values(samples[i].points, values[i], scratch[thread]);
+                });
+  return values;
+}
+
+Motion MeasureMotion(std::span<const Path> paths, int states, bool discrete) {
+  Motion motion{Vector(states), Matrix(0, states)};
+  Vector peaks, decays, times, endings;
+  for (const Path& path : paths.first(std::min<size_t>(paths.size(), 300))) {
+    const Matrix& x = path.states;
+    Vector distances(x.rows());
+    for (int t = 0; t < x.rows(); ++t) distances[t] = Distance(x[t], states);
+    const auto peak = std::max_element(distances.begin(), distances.end());
+    if (*peak == 0) continue;
+    // Only until it is a twentieth of the peak, since noise may then keep it up.
+    const auto end =
+        std::find_if(peak, distances.end() - 1, [&](double d) { return d < *peak / 20; });
+    const int from = static_cast<int>(peak - distances.begin()),
+              to = static_cast<int>(end - distances.begin());
+    const auto between = [&](int a, int b) {
+      return discrete ? b - a : path.times[b] - path.times[a];
+    };
+    peaks.push_back(*peak);
+    endings.push_back(distances.back() / std::max(distances[0], 1e-300));
+    decays.push_back(
+        to > from ? 2 * std::log(*peak / std::max(*end, *peak / 1000)) / between(from, to) : 0);
+    for (int t = 0; t < std::max(to, 1); t += 1 + to / 8) {
+      motion.points.AppendRow(x[t].first(states));
+      const double moved = std::sqrt(SquaredDistance(x[t], x[t + 1]));
+      if (moved > 0) times.push_back(between(t, t + 1) * std::sqrt(Dot(x[t], x[t])) / moved);
+    }
+  }
+  const Matrix columns = Transposed(motion.points);
+  for (int j = 0; j < states; ++j) {
+    const double squares = Dot(columns[j], columns[j]);
+    motion.scales[j] = squares > 1e-200 ? std::sqrt(columns.cols() / squares) : 1;
+  }
+  motion.time = times.empty() ? 1 : std::max(Quantile(times, 0.5), 1e-100);
+  if (peaks.empty()) return motion;
+  motion.peak = Quantile(peaks, 0.5);
+  motion.decay = Quantile(decays, 0.5);
+  motion.shrinks = Quantile(endings, 0.5) < 1 && motion.decay > 0;
+  return motion;
+}
+
+}  // namespace knr

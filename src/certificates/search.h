@@ -1,0 +1,40 @@
+#pragma once
+
+#include "samples.h"
+
+namespace knr {
+
+// V̇ ≤ −rate·(V − level), at samples beyond the radius.
+struct Rule {
+  double rate = 0, level = 0, radius = 0;
+
+  bool BrokenBy(const Samples& samples, const Vector& values, Difference difference) const;
+};
+
+struct Candidate {
+  Potential potential;
+  std::string name;
+  Rule rule = {};
+  double floor = 0;
+  std::string reached = {};  // in words
+  bool passes = false;       // whether the training trajectories all obey the rule
+  // Among those that pass, the larger the better; from 1 on, no richer class is tried.
+  double merit = 0;
+
+  bool good() const { return passes && merit >= 1; }
+};
+
+// All that is chosen, on the training trajectories alone.
+struct Search {
+  const CertifyOptions& options;
+  std::span<const Samples> samples;
+  Motion motion;
+  Difference difference;
+  double radius = 0;
+  Matrix unsafe = {};  // measured from the equilibrium
+
+  // From the simplest class on, until one is good enough.
+  std::vector<Candidate> Run() const;
+};
+
+}  // namespace knr

@@ -1,0 +1,89 @@
+#include "../stopwatch.h"
+#include "knr/core/linalg.h"
+#include "knr/core/statistics.h"
+#include "lessons.h"
+
+namespace knr {
+namespace {
+
+// The mean over the steps of some trajectories of a call of act(x, time, u), on this thread.
+template <typename Make>
+double SecondsAStep(const ImitationProblem& problem, const std::vector<Demonstration>& paths,
+                    const Make& make) {
+  Matrix u(1, problem.controls.size());
+  Vector means;
+  for (const Demonstration& path : std::span(paths).first(std::min<size_t>(paths.size(), 5))) {
+    const Expert act = make();
+    const Stopwatch stopwatch;
+    for (int t = 0; t < path.expert.rows(); ++t)
+      act(path.states.Rows(t, 1).Cols(0, problem.observations.size()), t, u);
+    means.push_back(stopwatch.Seconds() / path.expert.rows());
+  }
+  return Quantile(means, 0.5);
+}
+
+}  // namespace
+
+void Lesson::List(Fields& fields) {
+  fields.Add("trajectories", trajectories_, 1, 1'000'000,
+             "How many the expert is asked about, in all rounds together.");
+  fields.Add("tests", tests_, 2, 1'000'000, "How many new starts the policy is tested on.");
+}
+
+Matrix Lesson::Starts(std::uint64_t seed, std::string_view purpose, int count, int entries) const {
+  Matrix starts;
+  for (int i = 0; i < count; ++i) {
+    Random random(seed, purpose, i);
+    starts.AppendRow(start_(random));
+  }
+  return entries > 0 ? Matrix(starts.Cols(0, entries)) : starts;
+}
+
+Lesson::Trials Lesson::Compare(const ImitationProblem& problem, const LearnedPolicy& policy,
+                               bool affine, std::uint64_t seed, const Progress& progress,
+                               JobResult& result) const {
+  const Matrix starts = Starts(seed, "test", tests_);
+  const auto poll = [&] { progress.CheckStop(); };
+  const Steering alone = [&](int, int, ConstMatrixRef x, ConstMatrixRef, MatrixRef u,
+                             Scratch& scratch) { policy.Evaluate(x, u, scratch); };
+  Trials trials{Demonstrate(problem, starts, nullptr, seed, poll),
+                Demonstrate(problem, starts, alone, seed, poll)};
+  const int n = problem.observations.size();
+  Vector losses, by_step(problem.steps + 1);
+  for (int i = 0; i < tests_; ++i) {
+    const Demonstration &ours = trials.policy[i], &theirs = trials.expert[i];
+    // One that has failed counts as staying where it last was.
+    for (int t = 0; t <= problem.steps; ++t) {
+      const ConstVectorRef a = ours.states[std::min(t, ours.states.rows() - 1)];
+      const ConstVectorRef b = theirs.states[std::min(t, theirs.states.rows() - 1)];
+      double squares = 0;
+      for (int j = 0; j < n; ++j)
+        squares += Square(problem.observations.IsAngle(j) ? WrapAngle(a[j] - b[j]) : a[j] - b[j]);
+      by_step[t] += std::sqrt(squares) / tests_;
+    }
+    const int steps = affine ? ours.states.rows() - 1 : ours.expert.rows();
+    Matrix advised(steps, starts.cols());
+    if (affine)
+      problem.dynamics->StepRows(ours.states.Rows(0, steps), ours.expert.Rows(0, steps), advised);
+    for (int t = 0; t < steps; ++t) {
+      losses.push_back(std::sqrt(affine ? SquaredDistance(advised[t], ours.states[t + 1])
+                                        : SquaredDistance(ours.expert[t], ours.applied[t])));
+    }
+  }
+  result.Show("final_gap", by_step.back());
+  result.Show("imitation_loss", Mean(losses));
+  Scratch scratch;
+  result.Show("policy_step_seconds", SecondsAStep(problem, trials.policy, [&] {
+                return [&](ConstMatrixRef x, int, MatrixRef u) { policy.Evaluate(x, u, scratch); };
+              }));
+  result.Show("expert_step_seconds",
+              SecondsAStep(problem, trials.policy, [&] { return problem.make_expert(seed); }));
+  result.report.Figure({.title = "Distance from the expert's trajectory",
+                        .x_label = "step",
+                        .y_label = "mean over new starts",
+                        .log_y = true,
+                        .series = {{"", Counting(0, by_step.size()), by_step}}});
+  return trials;
+}
+
+}  // namespace knr

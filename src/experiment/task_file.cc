@@ -1,0 +1,142 @@
+#include "task_file.h"
+
+#include <algorithm>
+
+#include "knr/agent/agent_options.h"
+#include "knr/core/internal/require.h"
+#include "knr/core/limits.h"
+#include "knr/envs/mujoco.h"
+#include "knr/envs/norm_cost.h"
+#include "knr/experiment/config.h"
+
+namespace knr {
+namespace {
+
+struct FileOptions {
+  std::string mjcf, keyframe;
+  int steps = 0, substeps = 1, horizon = 0;
+  double start_noise = 0;
+  Camera camera = {.azimuth = 25, .elevation = 15};
+
+  void List(Fields& fields) {
+    fields.Add("mjcf", mjcf, "The model, relative to this file.");
+    fields.Add("steps", steps, 1, kMaxSteps, "The length of an episode.");
+    fields.Add("substeps", substeps, 1, 100'000, "MuJoCo's steps in one step.");
+    fields.Add("horizon", horizon, 1, kMaxHorizon, "Steps to look ahead.");
+    fields.Add("keyframe", keyframe, "Where episodes start.");
+    fields.Add("start_noise", start_noise, 0, Fields::kNoLimit, "Uniform, on qpos and qvel.");
+    fields.Add("azimuth", camera.azimuth, -360, 360, "Of the replay's camera.");
+    fields.Add("elevation", camera.elevation, -90, 90, "Of the replay's camera.");
+    fields.Add("follow", camera.follows, "Whether the camera follows the robot.");
+  }
+};
+
+// One [cost.NAME] table.
+struct TermOptions {
+  std::string sensor, control;
+  double weight = 1;
+  Norm norm = Norm::kSquared;
+  std::string target;  // a sensor, unless there are numbers
+  Vector numbers;
+
+  void List(Fields& fields) {
+    fields.Add("sensor", sensor, "A sensor of the model.");
+    fields.Add("control", control, "Actuators, or \"all\".");
+    fields.Add("weight", weight, -1e30, 1e30, "The norm's factor.");
+    fields.Add("norm", norm, {"squared", "l2", "l1"}, "Of the difference from the target.");
+    fields.Add("target", target, "Numbers, or another sensor.");
+  }
+};
+
+std::vector<int> SensorEntries(const MujocoDynamics& robot, const std::string& name) {
+  const auto [first, count] = robot.Sensor(name);
+  std::vector<int> entries(count);
+  for (int i = 0; i < count; ++i) entries[i] = first + i;
+  return entries;
+}
+
+NormTerm MakeTerm(const std::string& name, const TermOptions& options,
+                  const MujocoDynamics& robot) {
+  NormTerm term{.weight = options.weight, .norm = options.norm, .target = options.numbers};
+  if (!options.sensor.empty()) term.entries = SensorEntries(robot, options.sensor);
+  const std::vector<std::string> actuators = robot.control_space().names;
+  for (const std::string& one :
+       options.control == "all" ? actuators : SplitNames(options.control)) {
+    const auto found = std::find(actuators.begin(), actuators.end(), one);
+    if (found == actuators.end()) FailUnknown("actuator", one, actuators);
+    term.entries.push_back(robot.states() + static_cast<int>(found - actuators.begin()));
+  }
+  if (!options.target.empty()) term.target_entries = SensorEntries(robot, options.target);
+  const size_t size = term.entries.size(), given = term.target.size() + term.target_entries.size();
+  Require(given == size || (given <= 1 && term.target_entries.empty()),
+          "{}.target has {} entries, for {} values", name, given, size);
+  term.target.resize(size, term.target.empty() ? 0 : term.target[0]);
+  return term;
+}
+
+Task Read(const std::filesystem::path& path, const ConfigEntries& entries) {
+  FileOptions file;
+  AgentOptions agent;
+  std::map<std::string, TermOptions> terms;
+  ConfigEntries others;
+  for (const auto& [key, values] : entries) {
+    if (key.starts_with("task.")) {
+      FieldsOf("task", file).Set(ToSettings({{key, values}}));
+    } else if (const size_t dot = key.rfind('.'); key.starts_with("cost.")) {
+      const std::string name = key.substr(0, dot);
+      if (key.ends_with(".target") && std::all_of(values.begin(), values.end(), ToNumber)) {
+        for (const Value& value : values)
+          terms[name].numbers.push_back(ToNumber(value).value_or(0));
+      } else {
+        FieldsOf(name, terms[name]).Set(ToSettings({{key, values}}));
+      }
+    } else {
+      others.emplace_back(key, values);
+    }
+  }
+  const Settings options = ToSettings(others);
+  FieldsOf("", agent).Set(options);
+  Require(!file.mjcf.empty() && file.steps > 0, "[task] needs `mjcf` and `steps`");
+  Require(!terms.empty(), "there is no [cost.NAME] table");
+
+  std::vector<std::string> sensors;
+  for (const auto& [name, term] : terms) {
+    Require(term.sensor.empty() != term.control.empty(), "[{}] needs a `sensor` or a `control`",
+            name);
+    for (const std::string& one : {term.sensor, term.target}) {
+      if (!one.empty() && std::count(sensors.begin(), sensors.end(), one) == 0)
+        sensors.push_back(one);
+    }
+  }
+  const MujocoPtr robot = LoadMjcf(path.parent_path() / file.mjcf, {file.substeps, sensors});
+  Require(robot->controls() > 0, "{} has no actuators", file.mjcf);
+  robot->Start(nullptr, file.keyframe);
+  std::vector<NormTerm> norms;
+  norms.reserve(terms.size());
+  for (const auto& [name, term] : terms) norms.push_back(MakeTerm(name, term, *robot));
+  return {.problem = {.observations = robot->state_space(),
+                      .controls = robot->control_space(),
+                      .cost = NormCost(robot->states(), robot->controls(), norms),
+                      .steps = file.steps,
+                      .horizon = file.horizon},
+          .dynamics = robot,
+          .start =
+              [robot, file](Random& random) {
+                return robot->Start(Jitter(file.start_noise, random), file.keyframe);
+              },
+          .scene = MujocoScene(robot, file.camera),
+          .options = options};
+}
+
+}  // namespace
+
+Task ReadTaskFile(const std::filesystem::path& path) {
+  const ConfigEntries entries = ReadEntries(path);
+  try {
+    return Read(path, entries);
+  } catch (const Error& error) {
+    Fail("{}: {}", path.string(), error.what());
+  }
+}
+
+}  // namespace knr
