@@ -3,6 +3,10 @@ find_package(benchmark REQUIRED)
 
 add_executable(knr_bench EXCLUDE_FROM_ALL knr_bench.cc)
 target_link_libraries(knr_bench PRIVATE knr::knr knr_warnings benchmark::benchmark)
+if(TARGET knr_mujoco)
+  target_sources(knr_bench PRIVATE mujoco_bench.cc)
+  target_link_libraries(knr_bench PRIVATE knr_mujoco)
+endif()
 
 # The baselines and the machine's peak are built for this very CPU, and for AVX2 alone.
 foreach(arch native haswell)

@@ -1,13 +1,11 @@
 """Times knr beside its peers in one run, and prints the ratios as Markdown tables.
 
-Usage: bench/run [mppi] [ddp] [agent] [sweep] [python] [fit]
+Usage: bench/run [PART...], with the names in PARTS
 """
 
-import json
 import os
 import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -18,9 +16,11 @@ from typing import Any
 import environments
 import knr
 import numpy as np
+import parts
+import tools
+from timing import BUILD, native, output, row, table, timed
 
 BENCH = Path(__file__).resolve().parent
-BUILD = Path(os.environ["KNR_BUILD"])
 # States, controls, features, samples and horizon. The last three fill no register or tile evenly.
 MPPI_SIZES = [
     (3, 1, 256, 256, 30),
@@ -31,29 +31,6 @@ MPPI_SIZES = [
     (1, 1, 50, 1000, 9),
     (19, 5, 1002, 190, 13),
 ]
-
-
-def output(*command: object) -> str:
-    return subprocess.check_output([str(word) for word in command], text=True)
-
-
-def table(*header: str) -> None:
-    print("\n| " + " | ".join(header) + " |\n" + "|---" * len(header) + "|")
-
-
-def row(*cells: object) -> None:
-    words = [f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in cells]
-    print("| " + " | ".join(words) + " |", flush=True)
-
-
-def native(name: str, *sizes: int, simd: str = "auto", threads: int = 2) -> dict[str, Any]:
-    """The best of five stretches of 0.1 s. The peers report their best single iteration."""
-    flags = ["min_time=0.1", "repetitions=5", "format=json"]
-    command = [BUILD / "bench/knr_bench", simd, threads, name, *sizes]
-    results = json.loads(output(*command, *(f"--benchmark_{flag}" for flag in flags)))["benchmarks"]
-    runs: list[dict[str, Any]] = [run for run in results if run["run_type"] == "iteration"]
-    best = min(runs, key=lambda run: run["real_time"])
-    return best | {"ms": best["real_time"] / 1000}
 
 
 def mppi() -> None:
@@ -103,15 +80,6 @@ def agent() -> None:
             native(f"{n}-step", features)["ms"] for n in ("thompson", "optimistic")
         )
         row(features, thompson, optimistic, optimistic / thompson)
-
-
-def timed(*arguments: object) -> tuple[float, float]:
-    """The seconds and the peak megabytes of one call of the command."""
-    command = [str(word) for word in (BUILD / "knr", *arguments, "--quiet")]
-    start = time.perf_counter()
-    # Through GNU time, since a child of this process would start with this one's peak.
-    result = subprocess.run(["time", "-f", "%M", *command], capture_output=True, check=True)
-    return time.perf_counter() - start, int(result.stderr.split()[-1]) / 1024
 
 
 def sweep() -> None:
@@ -194,7 +162,7 @@ def fit() -> None:
 
 
 PARTS: dict[str, Callable[[], None]] = {
-    part.__name__: part for part in (sweep, mppi, ddp, agent, python, fit)
+    part.__name__: part for part in (sweep, mppi, ddp, agent, python, fit, *parts.ALL, *tools.ALL)
 }
 
 if __name__ == "__main__":

@@ -2,11 +2,16 @@
 //
 //   knr_bench [SIMD THREADS NAME SIZE...] [--benchmark_...]
 #include <benchmark/benchmark.h>
+#include <unistd.h>
 
+#include <chrono>
+#include <fstream>
 #include <string>
 
 #include "knr/core/linalg.h"
+#include "knr/io/log_reader.h"
 #include "knr/knr.h"
+#include "mujoco_bench.h"
 
 namespace {
 
@@ -103,6 +108,43 @@ void PosteriorUpdate(benchmark::State& state, const Sizes& n) {
   while (state.KeepRunning()) posterior.AddRows(phi, y);
 }
 
+// Act and Observe, with four states and one control: the law's number, and features.
+void AdaptiveStep(benchmark::State& state, const Sizes& n) {
+  const knr::Matrix rows = knr::Random(100).Normal(2001, 4);
+  knr::AdaptiveController controller(
+      {knr::FourierFeatures(knr::Kernel::kGaussian, knr::Vector(4, 1), n.at(1), 100),
+       knr::Space::Unbounded(1),
+       {{0}, {0}, {0}, {1}}},
+      {.law = static_cast<knr::Law>(n[0])});
+  knr::Vector times;
+  for (int t = 0; state.KeepRunning(); t = (t + 1) % 2000) {
+    const auto start = std::chrono::steady_clock::now();
+    controller.Act(rows[t]);
+    controller.Observe({rows[t + 1], rows[t], {}, rows[t + 1]});
+    times.push_back(
+        std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start)
+            .count());
+  }
+  state.counters["median_us"] = knr::Quantile(times, 0.5);
+  state.counters["p999_us"] = knr::Quantile(times, 0.999);
+}
+
+// Rows and columns.
+void ReadLog(benchmark::State& state, const Sizes& n) {
+  const auto path =
+      std::filesystem::temp_directory_path() / ("knr-bench-" + std::to_string(getpid()));
+  std::vector<std::string> names(n.at(1));
+  std::ofstream file(path);
+  file.precision(9);
+  for (int j = 0; j < n[1]; ++j)
+    file << (names[j] = std::to_string(j)) << (j + 1 < n[1] ? ',' : '\n');
+  knr::Random random(100);
+  for (int i = 1; i <= n[0] * n[1]; ++i) file << random.Normal() << (i % n[1] != 0 ? ',' : '\n');
+  file.close();
+  while (state.KeepRunning()) knr::ReadColumns(path, names);
+  std::filesystem::remove(path);
+}
+
 struct Entry {
   std::string name;
   void (*run)(benchmark::State&, const Sizes&);
@@ -121,6 +163,12 @@ int main(int argc, char** argv) {
       {"optimistic-step", AgentStep<knr::Exploration::kOptimistic>, {{256}, {512}}},
       {"given-reward", Learn<false>, {{8}}},
       {"learned-reward", Learn<true>, {{8}}},
+      {"adaptive-step", AdaptiveStep, {{1, 400}, {2, 400}, {3, 400}, {4, 400}}},
+      {"read-log", ReadLog, {{400'000, 8}}},
+#ifdef KNR_MUJOCO
+      {"mujoco-rollouts", MujocoRollouts, {{2}, {12}}},
+      {"mujoco-bare", MujocoBare, {{2}, {12}}},
+#endif
       {"posterior-update", PosteriorUpdate, {{256, 1}, {2048, 1}, {512, 4000}}}};
   Sizes chosen;
   for (int i = 4; i < argc; ++i) chosen.push_back(std::stoi(argv[i]));

@@ -3,7 +3,7 @@ find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cc)
-add_executable(knr_tests ${sources})
+add_executable(knr_tests ${sources} fuzz/targets.cc)
 target_include_directories(knr_tests PRIVATE .)
 target_link_libraries(knr_tests PRIVATE knr::knr knr_warnings GTest::gtest_main rapidcheck)
 target_compile_options(knr_tests PRIVATE -O1)  # compiles in half the time
@@ -12,9 +12,9 @@ gtest_discover_tests(knr_tests WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} DIS
 
 # Replaces malloc, so it is a program of its own, and cannot run under a sanitizer.
 if(NOT CMAKE_CXX_FLAGS MATCHES sanitize)
-  add_executable(allocation_check planners/allocation_check.cc)
+  add_executable(allocation_check allocation_check.cc)
   target_link_libraries(allocation_check PRIVATE knr::knr knr_warnings)
-  add_test(NAME planners.allocate_nothing COMMAND allocation_check)
+  add_test(NAME steps.allocate_nothing COMMAND allocation_check)
 endif()
 
 # A user's program may have other vector instructions, and so another Eigen, than the library.
@@ -22,3 +22,6 @@ add_executable(native_program package/native_program.cc)
 target_link_libraries(native_program PRIVATE knr::knr)
 target_compile_options(native_program PRIVATE -march=native)
 add_test(NAME package.native_program COMMAND native_program)
+
+# .ci/fuzz builds these with Clang. Elsewhere they are only there to be linted.
+add_subdirectory(fuzz EXCLUDE_FROM_ALL)

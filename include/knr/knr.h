@@ -12,6 +12,7 @@
 #include "knr/core/adaptor.h"
 #include "knr/core/error.h"
 #include "knr/core/simd.h"
+#include "knr/core/statistics.h"
 #include "knr/core/threads.h"
 #include "knr/envs/closed_loops.h"
 #include "knr/envs/laikago.h"

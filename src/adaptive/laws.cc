@@ -38,7 +38,10 @@ double AdaptiveController::ScaledNorm() {
   }
   double norm = 0;
   ActiveKernels().add_dots(1, AsRow(y_.values()), AsRow(scaled_.values()), {&norm, 1, 1});
-  sums_.features += norm;
+  // Steps are divided by this sum. Features that have all but vanished must not shrink it, or the
+  // noise would be put down to ever larger weights.
+  constexpr double kLeastNorm = 0.01;
+  sums_.features += std::max(norm, kLeastNorm);
   return norm;
 }
 
@@ -60,7 +63,7 @@ void AdaptiveController::Descend(ConstVectorRef slopes, double step) {
 }
 
 void AdaptiveController::GradientLaw(double weight) {
-  constexpr double kSize = 3;
+  constexpr double kSize = 12;
   double step = options_.step / std::sqrt(sums_.steps);
   if (scales_features()) {
     if (outgrown_) Predict(y_, residual_);
@@ -119,6 +122,8 @@ void AdaptiveController::RestoreRidge(double unit) {
     Fill(row_, 0);
     Fill(target_, 0);
     row_[f] = std::sqrt(wanted(f) - ridges_[f]);
+    // Newton's ridge only damps its steps, and pulls the weights nowhere.
+    if (options_.law == Law::kNewton) target_[0] = row_[f] * weights_.values()[f];
     posterior_->Add(row_, target_);
     ridges_[f] = wanted(f);
   };
@@ -139,41 +144,61 @@ void AdaptiveController::RestoreRidge(double unit) {
   }
 }
 
+MatrixRef AdaptiveController::Solve() {
+  const MatrixRef alpha{weights_.mutable_values().data(), posterior_->outputs(),
+                        posterior_->features()};
+  Fill(alpha, 0);
+  posterior_->OffsetMean(alpha);
+  return alpha;
+}
+
+MatrixRef AdaptiveController::RlsLaw(double weight) {
+  constexpr double kRidge = 0.01;
+  RestoreRidge(kRidge);
+  for (int i = 0; i < y_.rows(); ++i) {
+    for (int f = 0; f < y_.cols(); ++f) row_[f] = scales_[f] > 0 ? weight * y_(i, f) : 0;
+    for (int j = 0; j < weights_.rows(); ++j) target_[j] = weight * mismatch_[i + j];
+    posterior_->Add(row_, target_);
+  }
+  return Solve();
+}
+
+MatrixRef AdaptiveController::NewtonLaw(double weight) {
+  constexpr double kRidge = 1, kSize = 16;
+  // Near the optimum A is the Hessian times the variance of r, which η must so be of the size of.
+  const double squares = Square(weight) * Dot(residual_, residual_);
+  sums_.residuals += squares / controls();
+  if (sums_.residuals == 0) return {};
+  const double variance = sums_.residuals / sums_.steps;
+  RestoreRidge(kRidge * variance);
+  Fill(row_, 0);
+  for (int j = 0; j < controls(); ++j) {
+    double* part = &row_[static_cast<size_t>(j % weights_.rows()) * y_.cols()];
+    for (int f = 0; f < y_.cols(); ++f) {
+      if (scales_[f] > 0) part[f] += Square(weight) * residual_[j] * y_(j % y_.rows(), f);
+    }
+  }
+  // Least squares on the row g, with the target g·α̂ − η, moves α̂ by just −ηA⁻¹g.
+  Copy(weights_.values(), previous_);
+  const double before = Dot(row_, previous_);
+  target_[0] = before - (options_.step > 0 ? options_.step : kSize * variance);
+  posterior_->Add(row_, target_);
+  const MatrixRef alpha = Solve();
+  // While A is young, that would remove more than the whole residual.
+  const double removed = before - Dot(row_, alpha[0]);
+  if (options_.step > 0 || !(removed > squares)) return alpha;
+  for (int f = 0; f < alpha.cols; ++f)
+    alpha(0, f) = std::lerp(previous_[f], alpha(0, f), squares / removed);
+  posterior_->SetMean(alpha);
+  return alpha;
+}
+
 void AdaptiveController::LeastSquaresLaw(double weight) {
-  constexpr double kRidge = 0.01, kNewtonRidge = 1, kNewtonStep = 4;
   if (options_.forgetting < 1) {
     posterior_->Forget(options_.forgetting);
     for (double& ridge : ridges_) ridge *= options_.forgetting;
   }
-  const MatrixRef alpha{weights_.mutable_values().data(), posterior_->outputs(),
-                        posterior_->features()};
-  if (options_.law == Law::kRls) {
-    RestoreRidge(kRidge);
-    for (int i = 0; i < y_.rows(); ++i) {
-      for (int f = 0; f < y_.cols(); ++f) row_[f] = scales_[f] > 0 ? weight * y_(i, f) : 0;
-      for (int j = 0; j < alpha.rows; ++j) target_[j] = weight * mismatch_[i + j];
-      posterior_->Add(row_, target_);
-    }
-  } else {
-    // Near the optimum A is the Hessian times the variance of r, which η must so be of the size of.
-    const double squares = Square(weight) * Dot(residual_, residual_) / controls();
-    sums_.residuals += squares;
-    if (sums_.residuals == 0) return;
-    const double variance = sums_.residuals / sums_.steps;
-    RestoreRidge(kNewtonRidge * variance);
-    Fill(row_, 0);
-    for (int j = 0; j < controls(); ++j) {
-      double* part = &row_[static_cast<size_t>(j % weights_.rows()) * y_.cols()];
-      for (int f = 0; f < y_.cols(); ++f) {
-        if (scales_[f] > 0) part[f] += Square(weight) * residual_[j] * y_(j % y_.rows(), f);
-      }
-    }
-    // Least squares on the row g, with the target g·α̂ − η, moves α̂ by just −ηA⁻¹g.
-    target_[0] = Dot(row_, alpha[0]) - (options_.step > 0 ? options_.step : kNewtonStep * variance);
-    posterior_->Add(row_, target_);
-  }
-  Fill(alpha, 0);
-  posterior_->OffsetMean(alpha);
+  const MatrixRef alpha = options_.law == Law::kRls ? RlsLaw(weight) : NewtonLaw(weight);
   if (projection_ && projection_->Project(posterior_->upper(), options_.radius, alpha)) {
     posterior_->SetMean(alpha);
   }

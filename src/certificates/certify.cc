@@ -163,9 +163,7 @@ Certificate Certify(const std::vector<Path>& paths, const CertifyOptions& given)
     if (stride > 1) stride = std::min(2 * stride, most);  // the first that passes does so narrowly
   }
   const std::vector<Candidate> candidates = search(options, stride);
-  const Candidate& best = *std::max_element(
-      candidates.begin(), candidates.end(),
-      [](auto& a, auto& b) { return std::tie(a.passes, a.merit) < std::tie(b.passes, b.merit); });
+  const Candidate& best = *std::max_element(candidates.begin(), candidates.end());
 
   Certificate result{{.condition = options.condition,
                       .discrete = options.discrete,

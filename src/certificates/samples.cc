@@ -51,7 +51,7 @@ std::vector<Vector> ValuesOf(const Potential& potential, std::span<const Samples
 
 Motion MeasureMotion(std::span<const Path> paths, int states, bool discrete) {
   Motion motion{Vector(states), Matrix(0, states)};
-  Vector peaks, decays, times, endings;
+  Vector peaks, decays, times, endings, rests;
   for (const Path& path : paths.first(std::min<size_t>(paths.size(), 300))) {
     const Matrix& x = path.states;
     Vector distances(x.rows());
@@ -67,6 +67,7 @@ Motion MeasureMotion(std::span<const Path> paths, int states, bool discrete) {
       return discrete ? b - a : path.times[b] - path.times[a];
     };
     peaks.push_back(*peak);
+    rests.push_back(distances.back());
     endings.push_back(distances.back() / std::max(distances[0], 1e-300));
     decays.push_back(
         to > from ? 2 * std::log(*peak / std::max(*end, *peak / 1000)) / between(from, to) : 0);
@@ -85,6 +86,7 @@ Motion MeasureMotion(std::span<const Path> paths, int states, bool discrete) {
   if (peaks.empty()) return motion;
   motion.peak = Quantile(peaks, 0.5);
   motion.decay = Quantile(decays, 0.5);
+  motion.rest = Quantile(rests, 0.5) / motion.peak;
   motion.shrinks = Quantile(endings, 0.5) < 1 && motion.decay > 0;
   return motion;
 }

@@ -50,11 +50,12 @@ struct Motion {
   double time = 0;       // in which a state typically changes by its own size
   double decay = 0;      // the median rate at which the squared distance falls from its peak
   bool shrinks = false;  // whether most end nearer than they began
+  double rest = 0;       // the median of the last distance, over `peak`
 
   // With so many steps as one.
   Motion Every(int stride) const {
-    return {scales,         points, peak, std::max(time / stride, std::min(time, 1.0)),
-            decay * stride, shrinks};
+    return {scales,         points,  peak, std::max(time / stride, std::min(time, 1.0)),
+            decay * stride, shrinks, rest};
   }
 };
 

@@ -41,7 +41,7 @@ class Attempt {
     const bool convex = c_.name != "network";
     const int iterations = convex ? 100 : 400, first_rounds = convex ? 3 : 5,
               most_rounds = convex ? 16 : 12;
-    const double least_softness = convex ? 3e-4 : 2e-3;
+    const double least_softness = convex ? 3e-4 : 1e-2;
     // A quarter of the trajectories join late. How far they fall short then says how far new ones
     // may.
     const size_t early = s_.samples.size() - s_.samples.size() / 4;
@@ -63,6 +63,9 @@ class Attempt {
       fit.AddWorst(some, values_);
       const double worst = fit.Loss(1e-9, {});
       if (round >= first_rounds && worst < least) least = worst, best = c_.potential;
+      // More samples cannot help a class that already fails on these.
+      if (round >= first_rounds && goal_.rate == 0 && goal_.outliers == 0 && known > softness)
+        break;
       if (worst - known > 3 * softness) continue;
       if (round >= first_rounds && softness == least_softness) break;
       softness = std::max(softness / (convex ? 5 : 2.5), least_softness);
@@ -82,11 +85,14 @@ class Attempt {
     // The more that was fitted to each trajectory, the further the best rate is from a safe one.
     const double share = 0.02 + 8.0 * static_cast<double>(c_.potential.parameters().size()) /
                                     static_cast<double>(s_.samples.size());
-    const double safe = best - std::max(share * best, shortfall_);
+    // A rate far below the trajectories' own is set by a few extreme ones, which new ones may pass.
+    const double most_share = 1 - std::clamp(best / (0.8 * decay), 0.5, 1.0) / 2;
+    const double safe = best - std::max(std::min(share, most_share) * best, shortfall_);
     c_.rule = {given > 0 ? given : std::max(safe, best / 4), 0, goal_.radius};
     c_.passes = best > 1e-3 * decay && best >= c_.rule.rate && best < 1e299;
     c_.merit =
         given > 0 ? safe / given : (best - std::min(shortfall_, best / 2)) / (kGoodShare * decay);
+    if (c_.passes && given == 0) c_.kept = c_.rule.rate / (best - std::min(shortfall_, best / 2));
     if (!c_.passes && given == 0) c_.rule.rate = 1e-3 * decay;
     return c_;
   }
@@ -227,7 +233,8 @@ std::vector<Candidate> Search::Run() const {
       if (add(Attempt(*this, blank, with_level).WithBarrier())) break;
       continue;
     }
-    const bool may_have_floor = difference.discrete && options.most_floor > 0;
+    // V could hide a state that never settles under its floor, by giving it little weight.
+    const bool may_have_floor = difference.discrete && Square(motion.rest) < options.most_floor;
     if (add(Attempt(*this, blank, goal).WithRate(given)) || !motion.shrinks) break;
     if (may_have_floor) {
       with_level.rate = given > 0 ? given : std::min(-std::expm1(-0.3 * motion.decay), 0.5);

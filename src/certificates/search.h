@@ -18,10 +18,13 @@ struct Candidate {
   double floor = 0;
   std::string reached = {};  // in words
   bool passes = false;       // whether the training trajectories all obey the rule
-  // Among those that pass, the larger the better; from 1 on, no richer class is tried.
-  double merit = 0;
+  double merit = 0;          // of the fit; from 1 on, no richer class is tried
+  double kept = 1;           // the share of that which the margin for new trajectories leaves
 
   bool good() const { return passes && merit >= 1; }
+  bool operator<(const Candidate& other) const {
+    return std::pair(passes, merit * kept) < std::pair(other.passes, other.merit * other.kept);
+  }
 };
 
 // All that is chosen, on the training trajectories alone.

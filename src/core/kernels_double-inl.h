@@ -9,6 +9,7 @@
 #include <hwy/contrib/math/math-inl.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "kernels_product-inl.h"
@@ -21,61 +22,67 @@ using Doubles = hn::ScalableTag<double>;
 constexpr int kDoubleLanes = kLanes<double>;
 
 // A panel of b is copied, aligned and padded, into a buffer that stays in the L1 cache.
-constexpr int kPanelCols = kBlockVectors * kDoubleLanes;
 constexpr int kPanelDepth = 96;
 
-struct ProductBlock {
+template <int kVectors>
+struct ProductPanel {
+  static constexpr int kCols = kVectors * kDoubleLanes;
+
   template <int kRows>
   static HWY_INLINE void Run(const StridedMatrix& a, const ConstMatrixRef& panel,
                              const MatrixRef& c) {
-    Block<double, kRows> block;
-    HWY_ALIGN double edge[kRows * kPanelCols];
-    if (c.cols == kPanelCols) {
+    Block<double, kRows, kVectors> block;
+    HWY_ALIGN double edge[kRows * kCols];
+    if (c.cols == kCols) {
       block.Load(c.data, c.stride);
     } else {
       block.Zero();
     }
     block.AddProduct(a.data, a.row_stride, a.col_stride, panel.data, panel.stride, panel.rows);
-    if (c.cols == kPanelCols) return block.Store(c.data, c.stride);
-    block.Store(edge, kPanelCols);
+    if (c.cols == kCols) return block.Store(c.data, c.stride);
+    block.Store(edge, kCols);
     for (int r = 0; r < kRows; ++r) {
-      for (int j = 0; j < c.cols; ++j) c(r, j) += edge[r * kPanelCols + j];
+      for (int j = 0; j < c.cols; ++j) c(r, j) += edge[r * kCols + j];
+    }
+  }
+
+  // For b of at most kPanelDepth rows and kCols columns.
+  static HWY_NOINLINE void Add(double alpha, StridedMatrix a, ConstMatrixRef b, MatrixRef c) {
+    const Doubles d;
+    HWY_ALIGN double panel[kPanelDepth * kCols];
+    // A copy pays only if several blocks use it.
+    if (alpha != 1 || c.cols != kCols || c.rows > kBlockRows) {
+      for (int row = 0; row < b.rows; ++row) {
+        const double* from = b[row].data();
+        double* to = panel + std::ptrdiff_t{row} * kCols;
+        int j = 0;
+        for (; j + kDoubleLanes <= c.cols; j += kDoubleLanes) {
+          hn::Store(hn::Mul(hn::Set(d, alpha), hn::LoadU(d, from + j)), d, to + j);
+        }
+        if (j < kCols) hn::Store(hn::Zero(d), d, to + j);
+        for (; j < c.cols; ++j) to[j] = alpha * from[j];
+      }
+      b = {panel, b.rows, kCols};
+    }
+    for (int i = 0; i < c.rows;) {
+      const int rows = NextBlockRows(c.rows - i);
+      const StridedMatrix part{a.data + i * a.row_stride, a.row_stride, a.col_stride};
+      WithRows<ProductPanel>(rows, part, b, c.Rows(i, rows));
+      i += rows;
     }
   }
 };
 
 inline void AddProductKernel(double alpha, StridedMatrix a, ConstMatrixRef b, MatrixRef c) {
-  const Doubles d;
-  HWY_ALIGN double panel[kPanelDepth * kPanelCols];
+  constexpr std::array kPanels = {ProductPanel<1>::Add, ProductPanel<2>::Add, ProductPanel<3>::Add,
+                                  ProductPanel<4>::Add};
+  constexpr int kMostCols = ProductPanel<kBlockVectors>::kCols;
   for (int k = 0; k < b.rows; k += kPanelDepth) {
-    const int depth = std::min(kPanelDepth, b.rows - k);
-    for (int j = 0; j < c.cols; j += kPanelCols) {
-      const int cols = std::min(kPanelCols, c.cols - j);
-      // A copy pays only if several blocks use it.
-      const bool in_place = alpha == 1 && cols == kPanelCols && c.rows <= kBlockRows;
-      const ConstMatrixRef operand =
-          in_place ? b.Rows(k, depth).Cols(j, cols) : ConstMatrixRef{panel, depth, kPanelCols};
-      for (int row = 0; !in_place && row < depth; ++row) {
-        const double* from = &b(k + row, j);
-        double* to = panel + std::ptrdiff_t{row} * kPanelCols;
-        if (cols == kPanelCols) {
-          KNR_UNROLL for (int v = 0; v < kPanelCols; v += kDoubleLanes) {
-            hn::Store(hn::Mul(hn::Set(d, alpha), hn::LoadU(d, from + v)), d, to + v);
-          }
-        } else {
-          KNR_UNROLL for (int v = 0; v < kPanelCols; v += kDoubleLanes) {
-            hn::Store(hn::Zero(d), d, to + v);
-          }
-          for (int col = 0; col < cols; ++col) to[col] = alpha * from[col];
-        }
-      }
-      for (int i = 0; i < c.rows;) {
-        const int rows = NextBlockRows(c.rows - i);
-        const StridedMatrix part{a.data + i * a.row_stride + k * a.col_stride, a.row_stride,
-                                 a.col_stride};
-        WithRows<ProductBlock>(rows, part, operand, c.Rows(i, rows).Cols(j, cols));
-        i += rows;
-      }
+    const ConstMatrixRef rows = b.Rows(k, std::min(kPanelDepth, b.rows - k));
+    const StridedMatrix part{a.data + k * a.col_stride, a.row_stride, a.col_stride};
+    for (int j = 0; j < c.cols; j += kMostCols) {
+      const int cols = std::min(kMostCols, c.cols - j);
+      kPanels[(cols - 1) / kDoubleLanes](alpha, part, rows.Cols(j, cols), c.Cols(j, cols));
     }
   }
 }

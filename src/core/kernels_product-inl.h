@@ -25,19 +25,19 @@ constexpr int kBlockVectors = 4;
 
 #define KNR_UNROLL _Pragma("GCC unroll 8")
 
-template <typename T, int kRows>
+template <typename T, int kRows, int kVectors = kBlockVectors>
 struct Block {
   using Tag = hn::ScalableTag<T>;
 
   HWY_INLINE void Zero() {
     KNR_UNROLL for (int r = 0; r < kRows; ++r) {
-      KNR_UNROLL for (int v = 0; v < kBlockVectors; ++v) sums[r][v] = hn::Zero(Tag());
+      KNR_UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] = hn::Zero(Tag());
     }
   }
 
   HWY_INLINE void Load(const T* from, std::ptrdiff_t stride) {
     KNR_UNROLL for (int r = 0; r < kRows; ++r) {
-      KNR_UNROLL for (int v = 0; v < kBlockVectors; ++v) {
+      KNR_UNROLL for (int v = 0; v < kVectors; ++v) {
         sums[r][v] = hn::LoadU(Tag(), from + r * stride + v * kLanes<T>);
       }
     }
@@ -45,7 +45,7 @@ struct Block {
 
   HWY_INLINE void Store(T* to, std::ptrdiff_t stride) const {
     KNR_UNROLL for (int r = 0; r < kRows; ++r) {
-      KNR_UNROLL for (int v = 0; v < kBlockVectors; ++v) {
+      KNR_UNROLL for (int v = 0; v < kVectors; ++v) {
         hn::StoreU(sums[r][v], Tag(), to + r * stride + v * kLanes<T>);
       }
     }
@@ -57,7 +57,7 @@ struct Block {
     do {
       hn::Vec<Tag> factors[kRows];
       KNR_UNROLL for (int r = 0; r < kRows; ++r) factors[r] = hn::Set(Tag(), a[r * a_row]);
-      KNR_UNROLL for (int v = 0; v < kBlockVectors; ++v) {
+      KNR_UNROLL for (int v = 0; v < kVectors; ++v) {
         const auto operand = hn::LoadU(Tag(), b + v * kLanes<T>);
         KNR_UNROLL for (int r = 0; r < kRows; ++r) {
           sums[r][v] = hn::MulAdd(factors[r], operand, sums[r][v]);
@@ -68,7 +68,7 @@ struct Block {
     } while (--depth > 0);
   }
 
-  hn::Vec<Tag> sums[kRows][kBlockVectors];
+  hn::Vec<Tag> sums[kRows][kVectors];
 };
 
 // Calls Body::Run<n>(args...) with n = rows, which is from 1 to kMost.

@@ -43,6 +43,7 @@ std::string ReadFile(const std::filesystem::path& path, std::uintmax_t max_bytes
   std::error_code no_size;  // a pipe has none
   const std::uintmax_t size = std::filesystem::file_size(path, no_size);
   std::string contents;
+  if (!no_size && size <= max_bytes) contents.reserve(size);
   char block[1 << 16];
   while (const size_t count = std::fread(block, 1, sizeof block, file.get())) {
     contents.append(block, count);

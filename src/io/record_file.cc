@@ -1,7 +1,7 @@
 // A Record as a file: the CBOR array ["knr", version, kind, entries, checksum].
 #include <bit>
-#include <cstring>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "knr/core/internal/require.h"
 #include "knr/io/files.h"
@@ -17,6 +17,7 @@ static_assert(std::endian::native == std::endian::little,
 constexpr int kFloat64ArrayTag = 86;                // RFC 8746: little-endian doubles
 constexpr std::string_view kMagic = "\x85\x63knr";  // an array of five, then the text "knr"
 constexpr size_t kChecksumBytes = 4;
+constexpr size_t kMostKeyBytes = 1000;  // which bounds how deeply feature maps nest
 
 // The CRC-32 of all but the last four bytes, most significant byte first.
 std::string Checksum(std::string_view file) {
@@ -38,20 +39,67 @@ Json Encode(const Record::Entry& entry) {
   return encoded;
 }
 
-Record::Entry Decode(const std::string& key, const Json& json) {
-  if (json.is_boolean()) return Value(json.get<bool>());
-  if (json.is_number_integer()) return Value(json.get<std::int64_t>());
-  if (json.is_number_float()) return Value(json.get<double>());
-  if (json.is_string()) return Value(json.get<std::string>());
-  const int rows = json.at(0), cols = json.at(1);
-  const auto& bytes = json.at(2).get_binary();
-  Require(8.0 * rows * cols == static_cast<double>(bytes.size()),
-          "the saved entry \"{}\" has {} bytes for {} by {} numbers", key, bytes.size(), rows,
-          cols);
-  Matrix matrix(rows, cols);
-  if (!bytes.empty()) std::memcpy(matrix.mutable_values().data(), bytes.data(), bytes.size());
-  return matrix;
-}
+// Follows the file's fixed layout. A general parser would recurse as deep as a file told it to.
+class Reader {
+ public:
+  enum Type { kCount = 0, kBytes = 2, kText = 3, kArray = 4, kMap = 5, kTag = 6 };
+
+  Reader(std::string_view bytes, std::string name) : rest_(bytes), name_(std::move(name)) {}
+
+  // The number at the head of an item: its value, its length or its tag.
+  std::uint64_t Head(int type) {
+    Expect(NextType() == type);
+    const int code = Take(1)[0] & 31;
+    Expect(code < 28);
+    std::uint64_t number = code < 24 ? code : 0;
+    for (const unsigned char byte : Take(code < 24 ? 0 : 1 << (code - 24)))
+      number = number << 8 | byte;
+    return number;
+  }
+
+  std::string_view Text(size_t most) {
+    const std::uint64_t size = Head(kText);
+    Expect(size <= most);
+    return Take(size);
+  }
+
+  Record::Entry Entry() {
+    const int type = NextType();
+    if (type == kText) return Value(std::string(Text(rest_.size())));
+    if (type == kArray) return ReadMatrix();
+    Expect(type < kBytes || type > kTag);
+    const char* first = rest_.data();
+    Head(type);
+    const Json json = Json::from_cbor(first, rest_.data(), true, false);
+    if (json.is_boolean()) return Value(json.get<bool>());
+    Expect(json.is_number());
+    return json.is_number_float() ? Value(json.get<double>()) : Value(json.get<std::int64_t>());
+  }
+
+ private:
+  Matrix ReadMatrix() {
+    Expect(Head(kArray) == 3);
+    const std::uint64_t rows = Head(kCount), cols = Head(kCount);
+    Expect(std::max(rows, cols) < 1 << 30 && Head(kTag) == kFloat64ArrayTag);
+    const std::string_view bytes = Take(Head(kBytes));
+    Expect(bytes.size() == rows * cols * sizeof(double));
+    Matrix matrix(static_cast<int>(rows), static_cast<int>(cols));
+    bytes.copy(reinterpret_cast<char*>(matrix.mutable_values().data()), bytes.size());
+    return matrix;
+  }
+
+  void Expect(bool condition) const {
+    Require(condition, "{} is damaged, {} bytes before its end", name_, rest_.size());
+  }
+  int NextType() const { return rest_.empty() ? -1 : static_cast<unsigned char>(rest_[0]) >> 5; }
+  std::string_view Take(size_t count) {
+    Expect(count <= rest_.size());
+    return std::exchange(rest_, rest_.substr(count)).substr(0, count);
+  }
+
+  std::string_view rest_;
+  std::string name_;
+};
 
 }  // namespace
 
@@ -59,7 +107,11 @@ void Record::Save(const std::filesystem::path& path, std::string_view kind,
                   Durability durability) const {
   Json document = {"knr", kFormatVersion, kind, Json::object(),
                    Json::binary(std::vector<std::uint8_t>(kChecksumBytes))};
-  for (const auto& [key, entry] : entries_) document[3][key] = Encode(entry);
+  for (const auto& [key, entry] : entries_) {
+    Require(key.size() <= kMostKeyBytes, "the parts of {} are nested too deeply to be saved",
+            path.string());
+    document[3][key] = Encode(entry);
+  }
   std::string file;
   Json::to_cbor(document, file);
   Require(file.size() <= kMaxBytes, "{} would be larger than the limit of {} bytes", path.string(),
@@ -73,19 +125,18 @@ Record Record::Load(const std::filesystem::path& path, std::string_view kind) {
   Require(file.starts_with(kMagic), "{} is not a file saved by knr", path.string());
   Require(file.ends_with(Checksum(file)), "{} is cut short or damaged: its checksum is wrong",
           path.string());
-  try {
-    const Json document = Json::from_cbor(file, true, true, Json::cbor_tag_handler_t::ignore);
-    const int version = document.at(1);
-    Require(version <= kFormatVersion, "{} has format version {}; this knr reads up to {}",
-            path.string(), version, kFormatVersion);
-    const std::string held = document.at(2);
-    Require(held == kind, "{} holds a {}, not a {}", path.string(), held, kind);
-    Record record;
-    for (const auto& [key, json] : document.at(3).items()) record.entries_[key] = Decode(key, json);
-    return record;
-  } catch (const Json::exception& error) {
-    Fail("{} is damaged: {}", path.string(), error.what());
+  Reader reader(std::string_view(file).substr(kMagic.size()), path.string());
+  const std::uint64_t version = reader.Head(Reader::kCount);
+  Require(version <= kFormatVersion, "{} has format version {}; this knr reads up to {}",
+          path.string(), version, kFormatVersion);
+  const std::string_view held = reader.Text(kMostKeyBytes);
+  Require(held == kind, "{} holds a {}, not a {}", path.string(), held, kind);
+  Record record;
+  for (std::uint64_t left = reader.Head(Reader::kMap); left > 0; --left) {
+    const std::string key(reader.Text(kMostKeyBytes));
+    record.entries_[key] = reader.Entry();
   }
+  return record;
 }
 
 }  // namespace knr

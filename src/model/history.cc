@@ -69,8 +69,8 @@ History::History(Space observations, Space controls, int steps)
   controls_.Validate("controls");
   const int width = observations_.size() + controls_.size();
   Require(steps == 0 || (steps > 0 && steps < kMaxDimensions / width),
-          "model.history is {}; with {} states and controls it must be below {}", steps, width,
-          kMaxDimensions / width);
+          "model.history is {}; with {} states and controls it can be at most {}", steps, width,
+          std::max(0, kMaxDimensions / width - 1));
 }
 
 Space History::space() const {

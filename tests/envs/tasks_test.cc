@@ -18,6 +18,7 @@ TEST(TaskLaws, RolloutsAndDerivativesAgreeWithThePlainStep) {
   for (const auto& [name, entry] : registry.tasks()) {
     SCOPED_TRACE(name);
     const Task task = entry.create().make(1);
+    if (task.dynamics->batching() != Batching::kTiles) continue;  // mujoco_test.cc has those
     const Episode episode = RandomEpisode(task, 1);
     EXPECT_EQ(episode.steps(), task.problem.steps);
     EXPECT_EQ(episode.observations, RandomEpisode(task, 1).observations);

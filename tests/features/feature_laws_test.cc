@@ -1,8 +1,11 @@
 // The laws that every feature map obeys.
 #include "dynamics_laws.h"
+#include "knr/core/adaptor.h"
 #include "knr/core/random.h"
 #include "knr/features/adaptor.h"
 #include "knr/features/maps.h"
+#include "knr/features/network.h"
+#include "knr/features/simulators.h"
 
 namespace knr {
 namespace {
@@ -43,6 +46,25 @@ const std::map<std::string, std::function<FeaturePtr()>>& Maps() {
            return 1 / (1 + Square(a[0] - b[0]) + Square(a[2] - b[2]));
          };
          return NystromFeatures(cauchy, Random(2).Normal(9, 3));
+       }},
+      {"Identity", [] { return IdentityFeatures(3); }},
+      {"HiddenRelu",
+       [] {
+         return NetworkFeatures({{3, 9, 20, 2}, Network::Activation::kRelu, true, 1}, 2);
+       }},
+      {"WholeTanh",
+       [] {
+         return NetworkFeatures({{3, 17, 5}, Network::Activation::kTanh, false, 1}, 2);
+       }},
+      {"Simulators",
+       [] {
+         const auto swing = [](double gain) {
+           return MakeDynamics<2, 1>([gain](const auto* x, const auto* u, auto* next) {
+             next[0] = x[0] + 0.1 * x[1];
+             next[1] = x[1] + gain * (u[0] - sin(x[0]));
+           });
+         };
+         return SimulatorFeatures({swing(0.1), swing(0.3), swing(-0.2)});
        }},
       {"Custom", Custom},
       {"PlainDoubles",

@@ -3,6 +3,7 @@
 #include <fstream>
 
 #include "knr/io/files.h"
+#include "resealed.h"
 #include "testing.h"
 
 namespace knr {
@@ -55,11 +56,17 @@ TEST(Record, ALaterFormatIsRefusedByName) {
   Sample().Save(file.path, "sample");
   std::string bytes = ReadFile(file.path, 1 << 20);
   bytes[5] = 9;
-  bytes.resize(bytes.size() - 4);
-  const std::uint32_t checksum = Crc32(bytes);
-  for (int shift = 24; shift >= 0; shift -= 8) bytes += static_cast<char>(checksum >> shift);
-  WriteFile(file.path, bytes);
+  WriteFile(file.path, Resealed(bytes));
   EXPECT_REFUSED(Record::Load(file.path, "sample"), "format version 9");
+}
+
+TEST(Record, DeepNestingUnderARightChecksumIsRefused) {
+  const TemporaryFile file;
+  for (const char opener : {'\x81', '\x83', '\x9f', '\x7f', '\xbf', '\xc6'}) {
+    WriteFile(file.path,
+              Resealed("\x85\x63knr\x01\x61s\xa1\x61k" + std::string(1'000'000, opener)));
+    EXPECT_REFUSED(Record::Load(file.path, "s"), "is damaged");
+  }
 }
 
 TEST(Files, TheChecksumIsTheStandardOne) { EXPECT_EQ(Crc32("6789", Crc32("12345")), 0xcbf43926); }

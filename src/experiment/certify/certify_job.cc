@@ -54,10 +54,14 @@ class Certifying final : public Job {
     }
     if (!safe_.empty()) options_.safe = ReadColumns(safe_, names_);
     if (!unsafe_.empty()) options_.unsafe = ReadColumns(unsafe_, names_);
-    if (from_folder_)
-      RequireRoom("the trajectories", 24.0 * trajectories_ * loop_.task.problem.steps *
-                                          static_cast<double>(names_.size()));
-    if (!paths_.empty()) CheckPaths(paths_, options_);
+    if (paths_.empty()) {
+      Random random(0);
+      const int steps = from_folder_ ? loop_.task.problem.steps : system_.draw(random).rows();
+      RequireRoom("the trajectories",
+                  24.0 * trajectories_ * steps * static_cast<double>(names_.size()));
+    }
+    const Path blank = EvenPath(Matrix(5, static_cast<int>(names_.size())), 1);
+    paths_.empty() ? CheckPaths({blank, blank}, options_) : CheckPaths(paths_, options_);
   }
 
   void List(Fields& fields) override {

@@ -1,0 +1,154 @@
+"""Robots, adaptive control, certificates and imitation."""
+
+import json
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import jax
+import knr
+import numpy as np
+from scipy.linalg import blas
+from timing import best_seconds, native, row, table, timed
+
+LAWS = ["gradient", "newton", "rls", "velocity-gradient"]
+
+
+def mujoco() -> None:
+    table("a falling chain", "rollouts on one thread, ms", "over bare mj_step", "second core")
+    for links in (2, 12):
+        one, two = (native("mujoco-rollouts", links, threads=n)["ms"] for n in (1, 2))
+        row(f"{links} links", one, one / native("mujoco-bare", links, threads=1)["ms"], one / two)
+
+
+def numpy_step(law: str, size: int) -> Callable[[Any, Any], None]:
+    """Features, control and update, with B = (0, 0, 0, 1). It checks and scales nothing."""
+    omega, b = np.random.default_rng(100).normal(size=(size // 2, 4)), np.eye(4)[3]
+    alpha, inverse = np.zeros(size), np.asfortranarray(np.eye(size))
+
+    def step(x: Any, error: Any) -> None:
+        nonlocal alpha
+        angles = omega @ x
+        phi = np.concatenate([np.cos(angles), np.sin(angles)])
+        residual = b @ error + phi @ alpha
+        if law in ("newton", "rls"):
+            g = residual * phi if law == "newton" else phi
+            gain = blas.dsymv(1, inverse, g)
+            share = 1 / (1 + gain @ g)
+            blas.dsyr(-share, gain, a=inverse, overwrite_a=True)
+            alpha -= (share * (1e-3 if law == "newton" else residual)) * gain
+        else:
+            alpha -= (1e-3 * residual) * phi
+
+    return step
+
+
+def adaptive() -> None:
+    table(
+        "step at 400 features, µs", "C++", "99.9th percentile", "Python", "NumPy", "NumPy over C++"
+    )
+    rows = list(np.random.default_rng(100).normal(size=(2002, 4)))
+    for number, law in enumerate(LAWS, 1):
+        controller = knr.AdaptiveController(knr.fourier_features([1] * 4, 400), [0, 0, 0, 1], law)
+
+        def ours(x: Any, error: Any, controller: knr.AdaptiveController = controller) -> None:
+            controller.act(x)
+            controller.observe(error, x, None, error)
+
+        medians = []
+        for step in (ours, numpy_step(law, 400)):
+            stamps = [time.perf_counter()]
+            for x, error in zip(rows, rows[1:], strict=False):
+                step(x, error)
+                stamps.append(time.perf_counter())
+            medians.append(1e6 * float(np.median(np.diff(stamps))))
+        direct = native("adaptive-step", number, 400, threads=1)
+        row(law, direct["median_us"], direct["p999_us"], *medians, medians[1] / direct["median_us"])
+
+
+def certificates() -> None:
+    table("knr certify", "trajectories", "seconds", "peak MB")
+    with tempfile.TemporaryDirectory() as folder:
+        for system in ("pendulum", "van-der-pol"):
+            for function, count in (("auto", 2000), ("auto", 20_000), ("network", 2000)):
+                options = [
+                    "--set",
+                    f"task.trajectories={count}",
+                    "--set",
+                    f"certify.function={function}",
+                ]
+                out = Path(folder, f"{system}{function}{count}")
+                row(
+                    f"{system}, {function}",
+                    count,
+                    *timed("certify", system, "--seed", 100, *options, "--out", out),
+                )
+
+
+def jax_training(x: Any, u: Any, width: int, steps: int) -> Callable[[], object]:
+    """Adam on batches of 128, compiled as a whole, in single precision."""
+    widths = [x.shape[1], width, width, u.shape[1]]
+    random = np.random.default_rng(100)
+    start = [
+        (random.normal(0, a**-0.5, (a, b)), np.zeros(b))
+        for a, b in zip(widths, widths[1:], strict=False)
+    ]
+    x, u, start = jax.tree.map(jax.numpy.asarray, (x, u, start))
+
+    def loss(layers: Any, batch: Any) -> Any:
+        h = x[batch]
+        for w, b in layers[:-1]:
+            h = jax.numpy.tanh(h @ w + b)
+        return ((h @ layers[-1][0] + layers[-1][1] - u[batch]) ** 2).mean()
+
+    def step(state: Any, batch: Any) -> Any:
+        layers, mean, square = state
+        g = jax.grad(loss)(layers, batch)
+        mean = jax.tree.map(lambda m, g: 0.9 * m + 0.1 * g, mean, g)
+        square = jax.tree.map(lambda s, g: 0.99 * s + 0.01 * g * g, square, g)
+        layers = jax.tree.map(lambda p, m, s: p - 1e-3 * m / (s**0.5 + 1e-8), layers, mean, square)
+        return (layers, mean, square), None
+
+    zeros, batches = (
+        jax.tree.map(jax.numpy.zeros_like, start),
+        random.integers(len(x), size=(steps, 128)),
+    )
+    train = jax.jit(lambda batches: jax.lax.scan(step, (start, zeros, zeros), batches)[0])
+    return lambda: jax.tree.map(np.asarray, train(batches))
+
+
+def cloning(states: int, width: int) -> None:
+    x = np.random.default_rng(100).normal(size=(20_000, states))
+    u, options = np.sin(x[:, :3]), {"imitate.steps": 3000, "imitate.width": width}
+    ours = best_seconds(lambda: knr.clone(x, u, options=options))
+    theirs = best_seconds(jax_training(x, u, width, 3000))
+    row(f"{states} states, two layers of {width}", ours, theirs, theirs / ours)
+
+
+def imitation() -> None:
+    table("3,000 steps of training", "knr, s", "JAX, s", "ratio")
+    cloning(4, 24)
+    cloning(26, 64)
+    cloning(50, 200)
+    table("knr imitate tunable", "trajectories", "training, s", "all, s", "peak MB")
+    with tempfile.TemporaryDirectory() as folder:
+        methods = ["bc", "smile", "dagger", "cmile", "cmile-agg"]
+        for method, count in [
+            *((method, 250) for method in methods),
+            ("bc", 2500),
+            ("dagger", 2500),
+        ]:
+            out = Path(folder, f"{method}{count}")
+            options = ["--method", method, "--set", f"task.trajectories={count}", "--seed", 100]
+            usage = timed("imitate", "tunable", *options, "--out", out)
+            row(
+                method,
+                count,
+                json.loads((out / "summary.json").read_text())["training_seconds"],
+                *usage,
+            )
+
+
+ALL = (mujoco, adaptive, certificates, imitation)

@@ -1,0 +1,73 @@
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from command import ROOT, call, need, refusal, summary, trajectories, write
+
+
+@pytest.fixture(autouse=True)
+def crane():
+    need("mujoco", "hopper" in call("tasks").stdout)
+    for name in ("crane.toml", "crane.xml"):
+        shutil.copy(ROOT / "examples" / name, name)
+
+
+def test_the_inverted_pendulum_is_learned():
+    returns = summary("run", "inverted-pendulum", "--episodes", 6, "--no-oracle")["returns"]
+    assert np.mean(returns[3:]) > -0.1
+
+
+def test_the_hopper_is_the_same_on_any_threads_and_when_resumed():
+    short = ["run", "hopper", "--set", "task.steps=150", "--set", "planner.samples=8"]
+    call(*short, "--episodes", 3, "--threads", 1, "--out", "a")
+    call(*short, "--episodes", 2, "--threads", 3, "--out", "b")
+    call("run", "--episodes", 3, "--resume", "--out", "b")
+    assert trajectories("a") == trajectories("b")
+    assert "data-frames" in Path("a/report.html").read_text()
+    held = np.loadtxt("a/trajectories.csv", delimiter=",", skiprows=1)[:148, -2].reshape(-1, 4)
+    assert np.all(held.T == held[:, 0]) and len(set(held[:, 0])) > 5
+    assert summary("plan", "hopper", "--model", "a/model.knr", "--episodes", 1, *short[2:])[
+        "planners"
+    ]
+
+
+def test_the_hand_lifts_on_the_truth_and_not_on_a_wrong_model():
+    def lifts(model):
+        options = ["--set", f"task.planning_model={model}", "--set", "planner.samples=64"]
+        ran = summary("plan", "armhand", "--episodes", 2, *options)
+        return ran["planners"]["mppi"]["successes"]
+
+    assert any(lifts(0)) and not any(lifts(4))
+    short = ["--set", "planner.samples=4", "--set", "task.steps=6", "--episodes", 2]
+    assert summary("run", "armhand", *short)["steps"] == 12
+
+
+def test_a_task_file_is_planned_on_and_learned():
+    planners = summary("plan", "crane.toml", "--planner", "mppi,ddp", "--episodes", 1)["planners"]
+    idle = summary("run", "crane.toml", "--agent", "random", "--episodes", 1, "--no-oracle")
+    learned = summary("run", "crane.toml", "--episodes", 5, "--no-oracle", "--out", "a")
+    for returns in (planners["mppi"]["returns"], planners["ddp"]["returns"], learned["returns"]):
+        assert returns[-1] > idle["returns"][0] / 2
+    call("run", "--config", "a/config.toml", "--out", "b")
+    assert trajectories("a") == trajectories("b")
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "words"),
+    [
+        ("crane.xml", "<worldbody>", "<wrldbody/><worldbody>", "wrldbody"),
+        ("crane.xml", "</mujoco>", "", "MuJoCo cannot load"),
+        ("crane.toml", "crane.xml", "absent.xml", "absent.xml"),
+        ("crane.toml", '"load"', '"lood"', 'did you mean "load"'),
+        ("crane.toml", "substeps", "substep", 'did you mean "task.substeps"'),
+        ("crane.toml", "[0.8, 0, 0.3]", "[0.8, 0]", "2 entries, for 3 values"),
+        ("crane.toml", "[0.8, 0, 0.3]", "[0.8, 0, nan]", "target"),
+        ("crane.toml", '"l2"', '"l3"', "norm"),
+        ("crane.toml", "steps = 60", "", "needs `mjcf` and `steps`"),
+    ],
+)
+def test_a_bad_task_file_names_its_cause(file, old, new, words):
+    write(file, Path(file).read_text().replace(old, new))
+    assert words in refusal("run", "crane.toml")
+    assert sorted(path.name for path in Path().iterdir()) == ["crane.toml", "crane.xml"]
