@@ -41,6 +41,8 @@ knr_layer(experiment src/experiment ABOVE agent envs adaptive imitation
           USES nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
 knr_layer(cli src/cli ABOVE experiment USES CLI11::CLI11)
 target_include_directories(knr_core PRIVATE src/core)
+# Unless their blocks stay in registers, the kernels are tens of times slower.
+set_source_files_properties(src/core/kernels.cc PROPERTIES COMPILE_OPTIONS -O3)
 # Not by its package file, which asks for OpenGL.
 find_path(MUJOCO_INCLUDE_DIR mujoco/mujoco.h)
 find_library(MUJOCO_LIBRARY mujoco)

@@ -65,6 +65,8 @@ void MujocoBare(benchmark::State& state, const std::vector<int>& links) {
       std::fill_n(data->qvel, model->nv, 0);
       for (int t = 0; t < kHorizon; ++t) {
         std::copy_n(chain.controls[k].begin() + std::ptrdiff_t{t} * links[0], links[0], data->ctrl);
+        // A step must follow from the state alone, so the solver starts cold in both.
+        std::fill_n(data->qacc_warmstart, model->nv, 0);
         for (int i = 0; i < kSubsteps; ++i) mj_step(model.get(), data.get());
       }
     }

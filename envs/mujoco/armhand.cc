@@ -21,7 +21,7 @@ struct Build {
   double sphere_mass = 0.1;
   double friction = 1;
   double arm_gain = 1, finger_gain = 1;
-  double reach = 0, drop = 0;  // added to the forearm's length, and to the wrist's
+  double reach = 0, drop = 0;  // added to the forearm's length, and to the palm marker's distance
   bool thumb_works = true;
 };
 
@@ -29,7 +29,7 @@ const std::array<Build, 6> kWrong = {{{.sphere_mass = 10, .reach = 0.01},
                                       {.friction = 0.02, .reach = -0.01},
                                       {.finger_gain = 0.02},
                                       {.reach = 0.12},
-                                      {.drop = 0.1},
+                                      {.sphere_mass = 0.12, .drop = 0.2},
                                       {.reach = -0.06, .thumb_works = false}}};
 
 // A knuckle that spreads against a spring, and three joints that one tendon curls towards the
@@ -89,10 +89,10 @@ std::string Mjcf(const Build& build) {
         <geom fromto="0 0 0 {forearm} 0 -0.15" size="0.025"/>
         <body pos="{forearm} 0 -0.15" childclass="wrist">
           <joint name="wrist pitch" axis="0 1 0"/><joint name="wrist yaw"/>
-          <geom fromto="0 0 0 0 0 -{wrist}" size="0.02"/>
-          <body pos="0 0 -{wrist}">
+          <geom fromto="0 0 0 0 0 -0.08" size="0.02"/>
+          <body pos="0 0 -0.08">
             <geom type="box" size="0.045 0.045 0.01" contype="1"/>
-            <site name="palm" pos="0 0 -0.05"/>
+            <site name="palm" pos="0 0 -{marker}"/>
             {fingers}
           </body>
         </body>
@@ -108,7 +108,7 @@ std::string Mjcf(const Build& build) {
   <sensor><framepos name="palm" objtype="site" objname="palm"/></sensor>
 </mujoco>)",
                      fmt::arg("friction", build.friction), fmt::arg("forearm", 0.25 + build.reach),
-                     fmt::arg("wrist", 0.08 + build.drop), fmt::arg("fingers", fingers),
+                     fmt::arg("marker", 0.05 + build.drop), fmt::arg("fingers", fingers),
                      fmt::arg("radius", kRadius), fmt::arg("mass", build.sphere_mass),
                      fmt::arg("tendons", tendons), fmt::arg("actuators", actuators));
 }
@@ -117,7 +117,7 @@ MujocoPtr Make(const Build& build) {
   return ParseMjcf(Mjcf(build), {.substeps = 5, .sensors = {"palm"}});
 }
 
-// Each state is a mixture of the simulators' predictions, with weights near 1/6.
+// Each state's change is a weighted sum of the changes that the simulators predict for it.
 Prior MixturePrior(const std::vector<DynamicsPtr>& simulators) {
   Vector scales(kStates), factors;
   for (int i = 0; i < kStates; ++i) {

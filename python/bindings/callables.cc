@@ -161,12 +161,14 @@ void BindCallables(py::module_& module) {
       .def_property_readonly("inputs", &FeatureMap::inputs)
       .def_property_readonly("size", &FeatureMap::size)
       .def("__call__", [](const FeatureMap& map, const Array& z) {
-        Matrix phi(Rows(z));
+        const ConstMatrixRef rows = Rows(z);
+        Array phi({rows.rows, map.size()});
+        const MatrixRef result{phi.mutable_data(), rows.rows, map.size()};
         {
           const py::gil_scoped_release unlocked;
-          phi = map(phi);
+          map(rows, result);
         }
-        return ToArray(phi);
+        return phi;
       });
 }
 

@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstdint>
 
 #include "kernels_product-inl.h"
 #include "knr/core/internal/kernels.h"
@@ -89,8 +90,8 @@ inline void AddProductKernel(double alpha, StridedMatrix a, ConstMatrixRef b, Ma
 
 struct DotBlock {
   template <int kRows>
-  static HWY_INLINE void Run(double alpha, const ConstMatrixRef& a, const double* b,
-                             const MatrixRef& c) {
+  static HWY_INLINE void Run(double alpha, const ConstMatrixRef& a, const double* b, double* c,
+                             std::ptrdiff_t c_stride) {
     const Doubles d;
     hn::Vec<Doubles> sums[kRows];
     KNR_UNROLL for (int r = 0; r < kRows; ++r) sums[r] = hn::Zero(d);
@@ -104,43 +105,73 @@ struct DotBlock {
     KNR_UNROLL for (int r = 0; r < kRows; ++r) {
       double sum = hn::GetLane(hn::SumOfLanes(d, sums[r]));
       for (int rest = k; rest < a.cols; ++rest) sum += a(r, rest) * b[rest];
-      c(r, 0) += alpha * sum;
+      c[r * c_stride] += alpha * sum;
     }
   }
 };
 
 inline void AddDots(double alpha, ConstMatrixRef a, ConstMatrixRef b, MatrixRef c) {
-  for (int j = 0; j < b.rows; ++j) {
-    for (int i = 0; i < a.rows;) {
-      const int rows = NextBlockRows(a.rows - i);
-      WithRows<DotBlock>(rows, alpha, a.Rows(i, rows), b[j].data(), c.Rows(i, rows).Cols(j, 1));
-      i += rows;
+  // The taller one is taken in blocks, whose sums hide each other's latency.
+  const bool swapped = a.rows < b.rows;
+  if (swapped) std::swap(a, b);
+  const std::ptrdiff_t down = swapped ? 1 : c.stride, across = swapped ? c.stride : 1;
+  for (int i = 0; i < a.rows;) {
+    const int rows = NextBlockRows(a.rows - i);
+    for (int j = 0; j < b.rows; ++j) {
+      WithRows<DotBlock>(rows, alpha, a.Rows(i, rows), b[j].data(), c.data + i * down + j * across,
+                         down);
     }
+    i += rows;
   }
 }
 
-inline void RotateIn(MatrixRef upper, double* HWY_RESTRICT row) {
-  const Doubles d;
-  for (int i = 0; i < upper.rows; ++i) {
-    if (row[i] == 0) continue;
-    double* HWY_RESTRICT target = upper[i].data();
-    const double length = std::sqrt(target[i] * target[i] + row[i] * row[i]);
-    const double cosine = target[i] / length, sine = row[i] / length;
-    target[i] = length;
-    // Scalars first, so that the vectors of `row` are the same in every pass and its stores
-    // forward to the next pass's loads.
-    int j = i + 1;
-    for (; (upper.cols - j) % kDoubleLanes != 0; ++j) {
-      const double old = target[j];
-      target[j] = cosine * old + sine * row[j];
-      row[j] = cosine * row[j] - sine * old;
+// Givens rotations of a few rows at once, so that `row` is read and written once for them all.
+struct RotateBlock {
+  // Single lanes round as whole vectors do, so the result does not depend on the alignment.
+  template <typename Tag>
+  static HWY_INLINE void Turn(Tag d, int rows, const double* cosines, const double* sines,
+                              double* upper, std::ptrdiff_t stride, double* row) {
+    auto added = hn::LoadU(d, row);
+    KNR_UNROLL for (int r = 0; r < rows; ++r, upper += stride) {
+      const auto c = hn::Set(d, cosines[r]), s = hn::Set(d, sines[r]), old = hn::LoadU(d, upper);
+      hn::StoreU(hn::MulAdd(c, old, hn::Mul(s, added)), d, upper);
+      added = hn::NegMulAdd(s, old, hn::Mul(c, added));
     }
-    const auto c = hn::Set(d, cosine), s = hn::Set(d, sine);
-    for (; j < upper.cols; j += kDoubleLanes) {
-      const auto old = hn::LoadU(d, target + j), added = hn::LoadU(d, row + j);
-      hn::StoreU(hn::MulAdd(c, old, hn::Mul(s, added)), d, target + j);
-      hn::StoreU(hn::NegMulAdd(s, old, hn::Mul(c, added)), d, row + j);
+    hn::StoreU(added, d, row);
+  }
+
+  // `upper` and `row` begin at the diagonal.
+  template <int kRows>
+  static HWY_INLINE void Run(MatrixRef upper, double* row) {
+    if (std::all_of(row, row + kRows, [](double entry) { return entry == 0; })) return;
+    const hn::CappedTag<double, 1> one;
+    double cosines[kRows], sines[kRows];
+    KNR_UNROLL for (int r = 0; r < kRows; ++r) {
+      Turn(one, r, cosines, sines, upper.data + r, upper.stride, row + r);
+      double& pivot = upper(r, r);
+      const double length = row[r] == 0 ? pivot : std::sqrt(pivot * pivot + row[r] * row[r]);
+      cosines[r] = pivot / length, sines[r] = row[r] / length;
+      pivot = length;
     }
+    const auto aligned = [&](int j) {
+      return reinterpret_cast<std::uintptr_t>(upper.data + j) % (kDoubleLanes * sizeof(double)) ==
+             0;
+    };
+    int j = kRows;
+    for (; j < upper.cols && !aligned(j); ++j)
+      Turn(one, kRows, cosines, sines, upper.data + j, upper.stride, row + j);
+    for (; j + kDoubleLanes <= upper.cols; j += kDoubleLanes)
+      Turn(Doubles(), kRows, cosines, sines, upper.data + j, upper.stride, row + j);
+    for (; j < upper.cols; ++j)
+      Turn(one, kRows, cosines, sines, upper.data + j, upper.stride, row + j);
+  }
+};
+
+inline void RotateIn(MatrixRef upper, double* row) {
+  constexpr int kRows = 4;
+  for (int i = 0; i < upper.rows; i += kRows) {
+    const int rows = std::min(kRows, upper.rows - i);
+    WithRows<RotateBlock, kRows>(rows, upper.Rows(i, rows).Cols(i, upper.cols - i), row + i);
   }
 }
 

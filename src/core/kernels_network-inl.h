@@ -1,4 +1,4 @@
-// What networks and adaptive laws do entry by entry. Compiled once for each instruction set.
+// What is done to doubles entry by entry. Compiled once for each instruction set.
 #if defined(KNR_KERNELS_NETWORK_INL_H_) == defined(HWY_TARGET_TOGGLE)
 #ifdef KNR_KERNELS_NETWORK_INL_H_
 #undef KNR_KERNELS_NETWORK_INL_H_
@@ -48,6 +48,14 @@ inline bool AnyAbove(ConstVectorRef values, const double* limits) {
 inline void Activate(bool relu, VectorRef values) {
   KNR_EACH_DOUBLE(values.size(),
                   hn::StoreU(Activated(d, relu, hn::LoadU(d, &values[i])), d, &values[i]);)
+}
+
+inline void Decays(VectorRef values) {
+  KNR_EACH_DOUBLE(values.size(), {
+    const auto x = hn::LoadU(d, &values[i]);
+    const auto decay = hn::Exp(d, hn::Neg(hn::Min(x, hn::Set(d, 300))));
+    hn::StoreU(hn::IfThenElse(hn::Eq(x, x), decay, x), d, &values[i]);
+  })
 }
 
 inline void ActivationSlopes(bool relu, const double* outputs, VectorRef slopes) {

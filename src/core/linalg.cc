@@ -14,7 +14,7 @@ namespace {
 constexpr int kPieceRows = 96;
 constexpr int kPieceCols = 96;
 // Triangular factors are worked through in panels of this many rows.
-constexpr int kPanel = 24;
+constexpr int kPanel = 24, kNarrowPanel = 8;
 
 int Pieces(int size, int piece) { return (size + piece - 1) / piece; }
 
@@ -24,14 +24,39 @@ void Multiply(double alpha, StridedMatrix a, ConstMatrixRef b, MatrixRef c, bool
   if (static_cast<double>(c.rows) * c.cols * b.rows < kLeastParallelWork) {
     return kernel(alpha, a, b, c);
   }
+  // Deep factors are taken a slab at a time, which stays in the last cache for all the pieces.
+  constexpr int kSlab = 768;
   const int across = Pieces(c.cols, kPieceCols);
-  ParallelFor(Pieces(c.rows, kPieceRows) * across, [&](int piece, int) {
-    const int i = piece / across * kPieceRows, j = piece % across * kPieceCols;
-    const int rows = std::min(kPieceRows, c.rows - i), cols = std::min(kPieceCols, c.cols - j);
-    if (upper_only && j + cols <= i) return;
-    kernel(alpha, {a.data + i * a.row_stride, a.row_stride, a.col_stride}, b.Cols(j, cols),
-           c.Rows(i, rows).Cols(j, cols));
-  });
+  for (int k = 0; k < b.rows; k += kSlab) {
+    const ConstMatrixRef slab = b.Rows(k, std::min(kSlab, b.rows - k));
+    ParallelFor(Pieces(c.rows, kPieceRows) * across, [&](int piece, int) {
+      const int i = piece / across * kPieceRows, j = piece % across * kPieceCols;
+      const int rows = std::min(kPieceRows, c.rows - i), cols = std::min(kPieceCols, c.cols - j);
+      if (upper_only && j + cols <= i) return;
+      kernel(alpha, {a.data + i * a.row_stride + k * a.col_stride, a.row_stride, a.col_stride},
+             slab.Cols(j, cols), c.Rows(i, rows).Cols(j, cols));
+    });
+  }
+}
+
+// Nearly all of the work is then in a few large products.
+void SolveByHalves(ConstMatrixRef r, MatrixRef x) {
+  if (r.rows > kNarrowPanel) {
+    const int unit = r.rows > 4 * kNarrowPanel ? 4 * kNarrowPanel : kNarrowPanel;
+    const int left = Pieces(r.rows, unit) / 2 * unit, right = r.rows - left;
+    SolveByHalves(r.Rows(0, left).Cols(0, left), x.Cols(0, left));
+    ActiveKernels().add_product(-1, {x.data, x.stride, 1}, r.Rows(0, left).Cols(left, right),
+                                x.Cols(left, right));
+    return SolveByHalves(r.Rows(left, right).Cols(left, right), x.Cols(left, right));
+  }
+  for (int i = 0; i < r.rows; ++i) {
+    const double inverse = 1 / r(i, i);
+    for (int k = 0; k < x.rows; ++k) {
+      double sum = x(k, i);
+      for (int j = 0; j < i; ++j) sum -= x(k, j) * r(j, i);
+      x(k, i) = sum * inverse;
+    }
+  }
 }
 
 }  // namespace
@@ -94,22 +119,7 @@ bool Cholesky(MatrixRef augmented) {
 void SolveUpper(ConstMatrixRef r, MatrixRef x) {
   ParallelFor(Pieces(x.rows, kPieceRows), [&](int piece, int) {
     const int top = piece * kPieceRows;
-    const MatrixRef part = x.Rows(top, std::min(kPieceRows, x.rows - top));
-    for (int first = 0; first < r.rows; first += kPanel) {
-      const int end = std::min(first + kPanel, r.rows);
-      for (int i = first; i < end; ++i) {
-        const double* __restrict factor = r[i].data();
-        const double inverse = 1 / factor[i];
-        for (int k = 0; k < part.rows; ++k) {
-          double* __restrict row = part[k].data();
-          const double solved = row[i] *= inverse;
-          for (int j = i + 1; j < end; ++j) row[j] -= solved * factor[j];
-        }
-      }
-      ActiveKernels().add_product(-1, {part.data + first, part.stride, 1},
-                                  r.Rows(first, end - first).Cols(end, r.rows - end),
-                                  part.Cols(end, r.rows - end));
-    }
+    SolveByHalves(r, x.Rows(top, std::min(kPieceRows, x.rows - top)));
   });
 }
 
@@ -129,7 +139,6 @@ Matrix CholeskyInverse(ConstMatrixRef r) {
 }
 
 void SolveUpperTransposed(ConstMatrixRef r, MatrixRef x) {
-  constexpr int kNarrowPanel = 8;
   for (int end = r.rows; end > 0; end -= kNarrowPanel) {
     const int first = std::max(0, end - kNarrowPanel);
     ActiveKernels().add_dots(-1, x.Cols(end, r.rows - end),

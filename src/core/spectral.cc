@@ -32,4 +32,13 @@ Matrix PolarFactor(ConstMatrixRef m) {
   return factor;
 }
 
+Matrix Eigenvectors(ConstMatrixRef symmetric) {
+  // Eigen reads the lower triangle, and by columns.
+  const int size = symmetric.rows;
+  Eigen::MatrixXd copy(size, size);
+  Copy(symmetric, {copy.data(), size, size});
+  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(copy);
+  return Transposed({solver.eigenvectors().data(), size, size});
+}
+
 }  // namespace knr

@@ -29,6 +29,7 @@ Journal::Journal(const std::filesystem::path& folder, const Problem& problem)
     const Record saved = Record::Load(folder / kCheckpointFile, "checkpoint");
     Require(saved.GetText("simd") == InstructionSet(), "the run used simd={}, not {}",
             saved.GetText("simd"), InstructionSet());
+    is_older_ = saved.GetText("version") != Version() || saved.Has("older");
     episodes_.Resume(saved.GetText("episodes"));
     trajectories_.Resume(saved.GetText("trajectories"));
   } catch (const Error& error) {
@@ -62,6 +63,7 @@ void Journal::Commit(const EpisodeResult& result, const Episode& episode, bool l
   episodes_.Append(EpisodesRow(result), durability);
   Record record;
   record.Set("version", Version());
+  if (is_older_) record.Set("older", true);
   record.Set("simd", InstructionSet());
   record.Set("episodes", episodes_.Mark());
   record.Set("trajectories", trajectories_.Mark());

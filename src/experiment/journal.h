@@ -18,6 +18,8 @@ class Journal {
   // comes from another instruction set. What was written but not committed is dropped.
   Journal(const std::filesystem::path& folder, const Problem& problem);
 
+  // Whether another version began the run. Its last digits need not be this one's.
+  bool is_older() const { return is_older_; }
   // Calls visit(result, controls) for each committed episode, and returns their results.
   RegretCurve Replay(const std::function<void(const EpisodeResult&, ConstMatrixRef)>& visit) const;
   // It waits for the disk once a second, and at the last episode.
@@ -26,6 +28,7 @@ class Journal {
  private:
   std::filesystem::path folder_;
   int controls_;
+  bool is_older_ = false;
   GrowingFile episodes_, trajectories_;
   Stopwatch since_disk_;
 };

@@ -35,11 +35,13 @@ class Learning final : public TaskJob {
       progress.CheckStop();
       const Episode episode =
           ReplayEpisode(task(), *agent_, options_.seed, result.episode, controls);
-      Require(episode.Return() == result.total_reward &&
-                  agent_->model().posterior().InformationGain() == result.information_gain,
+      const bool learns_alike =
+          agent_->model().posterior().InformationGain() == result.information_gain;
+      const double slip = std::abs(episode.Return() - result.total_reward);
+      Require(journal.is_older() ? slip <= 1e-6 * (1 + std::abs(result.total_reward))
+                                 : slip == 0 && learns_alike,
               "cannot resume: episode {} does not replay as recorded, so the task, the model or "
-              "knr has "
-              "changed",
+              "knr has changed",
               result.episode);
       history.Add(episode);
     });

@@ -4,6 +4,7 @@
 #include "knr/core/internal/kernels.h"
 #include "knr/core/internal/require.h"
 #include "knr/core/limits.h"
+#include "knr/core/threads.h"
 
 namespace knr {
 
@@ -54,11 +55,22 @@ Record FeatureMap::Save() const {
 }
 
 Matrix FeatureMap::operator()(const Matrix& z) const {
-  Require(z.cols() == inputs_, "z has {} columns, not {}", z.cols(), inputs_);
-  Scratch scratch;
   Matrix phi(z.rows(), size_);
-  Evaluate(z, phi, scratch);
+  (*this)(z, phi);
   return phi;
+}
+
+void FeatureMap::operator()(ConstMatrixRef z, MatrixRef phi) const {
+  Require(z.cols == inputs_, "z has {} columns, not {}", z.cols, inputs_);
+  Require(phi.rows == z.rows && phi.cols == size_, "phi is {} by {}, not {} by {}", phi.rows,
+          phi.cols, z.rows, size_);
+  const int piece =
+      batching() == Batching::kTiles ? std::max(96, 16'384 / size_) : std::max(1, z.rows);
+  ParallelFor((z.rows + piece - 1) / piece, [&](int i, int) {
+    const int rows = std::min(piece, z.rows - i * piece);
+    Scratch scratch;
+    Evaluate(z.Rows(i * piece, rows), phi.Rows(i * piece, rows), scratch);
+  });
 }
 
 }  // namespace knr

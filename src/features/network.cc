@@ -8,6 +8,12 @@
 #include "knr/core/random.h"
 
 namespace knr {
+namespace {
+
+constexpr double kOne = 1;
+constexpr StridedMatrix kOnes = {&kOne, 0, 0};
+
+}  // namespace
 
 Network::Network(std::vector<int> widths, Activation activation, bool biases, std::uint64_t seed)
     : widths_(std::move(widths)), activation_(activation), has_biases_(biases), offsets_{0} {
@@ -47,8 +53,8 @@ Network::Pass Network::Forward(ConstMatrixRef x, int count, Scratch::Frame& fram
   for (int layer = 0; layer < count; ++layer) {
     const MatrixRef out = frame.TakeMatrix(x.rows, width(layer + 1));
     const VectorRef all(out.data, static_cast<size_t>(out.rows) * out.cols);
-    for (int i = 0; has_biases_ && i < x.rows; ++i) Copy(biases(layer), out[i]);
-    if (!has_biases_) Fill(all, 0);
+    Fill(all, 0);
+    if (has_biases_) kernels.add_product(1, kOnes, AsRow(biases(layer)), out);
     kernels.add_product(1, {pass[layer].data, pass[layer].stride, 1}, weights(layer), out);
     if (layer + 1 < layers()) kernels.activate(activation_ == Activation::kRelu, all);
     pass[layer + 1] = out;
@@ -64,8 +70,7 @@ void Network::Backward(const Pass& pass, ConstMatrixRef slopes, VectorRef gradie
     const ConstMatrixRef in = pass[layer], w = weights(layer);
     const MatrixRef sums{gradient.data() + offsets_[layer], w.rows + 1, w.cols};
     kernels.add_product(1, {in.data, 1, in.stride}, slopes, sums.Rows(0, w.rows));
-    constexpr double kOne = 1;
-    if (has_biases_) kernels.add_product(1, {&kOne, 0, 0}, slopes, sums.Rows(w.rows, 1));
+    if (has_biases_) kernels.add_product(1, kOnes, slopes, sums.Rows(w.rows, 1));
     if (layer == 0) return;
 
     const MatrixRef transposed = frame.TakeMatrix(w.cols, w.rows);

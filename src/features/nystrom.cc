@@ -55,10 +55,8 @@ class Nystrom : public FeatureMap {
         factors_(std::move(factors)),
         name_(std::move(name)) {}
 
-  void Evaluate(ConstMatrixRef z, MatrixRef phi, Scratch&) const final {
-    for (int i = 0; i < z.rows; ++i) {
-      for (int f = 0; f < size(); ++f) phi(i, f) = kernel_(z[i], factors_.landmarks[f]);
-    }
+  void Evaluate(ConstMatrixRef z, MatrixRef phi, Scratch& scratch) const final {
+    for (int i = 0; i < z.rows; ++i) KernelRow(z[i], phi[i], scratch);
     SolveUpper(factors_.upper, phi);
   }
 
@@ -73,6 +71,9 @@ class Nystrom : public FeatureMap {
 
  protected:
   const Factorization& factors() const { return factors_; }
+  virtual void KernelRow(ConstVectorRef z, VectorRef row, Scratch& /*scratch*/) const {
+    for (int f = 0; f < size(); ++f) row[f] = kernel_(z, factors_.landmarks[f]);
+  }
 
  private:
   KernelFunction kernel_;
@@ -80,14 +81,27 @@ class Nystrom : public FeatureMap {
   std::string name_;
 };
 
-// k, from r².
+// k is Factor(s)·exp(−s), with s from r².
+template <typename T>
+T Exponent(Kernel kernel, const T& squared) {
+  if (kernel == Kernel::kGaussian) return 0.5 * squared;
+  return sqrt((kernel == Kernel::kMatern52   ? 5.0
+               : kernel == Kernel::kMatern32 ? 3.0
+                                             : 1.0) *
+              squared);
+}
+
+bool HasFactor(Kernel kernel) { return kernel == Kernel::kMatern32 || kernel == Kernel::kMatern52; }
+
+template <typename T>
+T Factor(Kernel kernel, const T& s) {
+  return 1.0 + s + (kernel == Kernel::kMatern52 ? 1.0 / 3 : 0.0) * s * s;
+}
+
 template <typename T>
 T Profile(Kernel kernel, const T& squared) {
-  if (kernel == Kernel::kGaussian) return exp(-0.5 * squared);
-  if (kernel == Kernel::kMatern12) return exp(-sqrt(squared));
-  const bool smoother = kernel == Kernel::kMatern52;
-  const T r = sqrt((smoother ? 5.0 : 3.0) * squared);
-  return (1.0 + r + (smoother ? 1.0 / 3 : 0.0) * r * r) * exp(-r);
+  const T s = Exponent(kernel, squared);
+  return HasFactor(kernel) ? Factor(kernel, s) * exp(-s) : exp(-s);
 }
 
 KernelFunction Stationary(Kernel kernel, const Vector& lengthscales) {
@@ -105,7 +119,8 @@ class StationaryNystrom final : public Nystrom {
   StationaryNystrom(Kernel kernel, const Vector& lengthscales, Factorization factors)
       : Nystrom(Stationary(kernel, lengthscales), std::move(factors), "nystrom"),
         kind_(kernel),
-        lengthscales_(lengthscales) {
+        lengthscales_(lengthscales),
+        by_input_(Transposed(this->factors().landmarks)) {
     for (int f = 0; f < size(); ++f) {
       for (int j = 0; j < inputs(); ++j) {
         scaled_.push_back(static_cast<float>(this->factors().landmarks(f, j) / lengthscales[j]));
@@ -143,8 +158,24 @@ class StationaryNystrom final : public Nystrom {
   }
 
  private:
+  void KernelRow(ConstVectorRef z, VectorRef row, Scratch& scratch) const override {
+    Scratch::Frame frame(scratch);
+    const VectorRef s = frame.Take<double>(size());
+    Fill(s, 0);
+    for (int j = 0; j < inputs(); ++j) {
+      const double at = z[j], factor = 1 / lengthscales_[j];
+      const ConstVectorRef landmarks = by_input_[j];
+      for (size_t f = 0; f < s.size(); ++f) s[f] += Square((at - landmarks[f]) * factor);
+    }
+    for (size_t f = 0; f < s.size(); ++f) row[f] = s[f] = Exponent(kind_, s[f]);
+    ActiveKernels().decays(row);
+    for (size_t f = 0; HasFactor(kind_) && f < s.size(); ++f)
+      row[f] *= Factor(kind_, std::min(s[f], 300.0));
+  }
+
   Kernel kind_;
   Vector lengthscales_;
+  Matrix by_input_;
   std::vector<float> scaled_;  // the landmarks, in lengthscales
 };
 

@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "eigenbases.h"
 #include "knr/core/internal/kernels.h"
 #include "knr/core/internal/require.h"
 #include "knr/core/linalg.h"
@@ -64,6 +65,8 @@ void Train(ConstMatrixRef x, ConstMatrixRef y, const TrainingOptions& options, N
   const int count = static_cast<int>(start.size());
   Matrix gradients(kShards, count), moments(2, count);
   std::vector<Scratch> scratch(kShards);
+  Eigenbases bases(network);
+  Vector change(count);
   for (int step = 1; step <= options.steps; ++step) {
     if (options.poll && step % 256 == 0) options.poll();
     const auto shard = [&](int i, int) {
@@ -76,12 +79,16 @@ void Train(ConstMatrixRef x, ConstMatrixRef y, const TrainingOptions& options, N
     const double schedule = std::min(step / kWarmUpSteps, 1.0) * (1 - (step - 1.0) / options.steps);
     const double unbiased =
         std::sqrt(1 - std::pow(kMemory, step)) / (1 - std::pow(kMomentum, step));
-    ActiveKernels().adam(options.rate * schedule * unbiased, kMomentum, kMemory, gradients, moments,
-                         network.mutable_parameters());
-    if (options.decay > 0) {
-      const double factor = 1 - options.decay * options.rate * schedule;
-      for (double& parameter : network.mutable_parameters()) parameter *= factor;
-    }
+    const VectorRef gradient = gradients[0], parameters = network.mutable_parameters();
+    for (int i = 0; i < count; ++i) gradient[i] += gradients(1, i);
+    bases.Learn(gradient, moments[0]);
+    bases.Enter(gradient);
+    Fill(change, 0);
+    ActiveKernels().adam(options.rate * schedule * unbiased, kMomentum, kMemory, AsRow(gradient),
+                         moments, change);
+    bases.Leave(change);
+    const double factor = 1 - options.decay * options.rate * schedule;
+    for (int i = 0; i < count; ++i) parameters[i] = factor * (parameters[i] + change[i]);
     if (options.trust_radius > 0) {
       KeepNear(start, options.trust_radius, network.mutable_parameters());
     }

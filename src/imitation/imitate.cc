@@ -10,6 +10,8 @@
 namespace knr {
 namespace {
 
+using Effort = Learner::Effort;
+
 struct Pairs {
   Matrix x, u;
 
@@ -93,7 +95,6 @@ LearnedPolicy Imitate(const ImitationProblem& problem, ConstMatrixRef starts,
   const bool mixes = method != Method::kBc && method != Method::kDagger;
   const bool aggregates = method == Method::kDagger || method == Method::kCmileAgg;
   const bool trusts = method == Method::kCmile || method == Method::kCmileAgg;
-
   std::optional<Learner> learner;
   std::optional<LearnedPolicy> acting;  // the expert has the weight that its members leave
   std::optional<StabilityPenalty> penalty;
@@ -122,8 +123,10 @@ LearnedPolicy Imitate(const ImitationProblem& problem, ConstMatrixRef starts,
     const Learner::Penalty add = [&](const Network& network, VectorRef gradient) {
       penalty->AddGradient(network, gradient);
     };
-    const Network& fit =
-        learner->Fit(!mixes && round + 1 == rounds, trusts && round > 0, penalty ? add : nullptr);
+    const Effort effort = (mixes ? round == 0 : round + 1 == rounds) ? Effort::kThorough
+                          : mixes                                    ? Effort::kUsual
+                                                                     : Effort::kRough;
+    const Network& fit = learner->Fit(effort, trusts && round > 0, penalty ? add : nullptr);
     fits.emplace_back(learner->blank()).Mix(1, fit);
     if (!mixes || !acting) acting = learner->blank();
     acting->Mix(mixes ? options.mixing : 1 - std::pow(1 - options.mixing, round + 1), fit);
@@ -143,7 +146,7 @@ LearnedPolicy Imitate(const ImitationProblem& problem, ConstMatrixRef starts,
   LearnedPolicy single = learner->blank();
   learner->Forget();
   learner->Add(all.x, (*acting)(all.x));
-  single.Mix(1, learner->Fit(true, false));
+  single.Mix(1, learner->Fit(Effort::kThorough, false));
   return all.Error(single) <= kMostLoss * all.Error(*acting) ? single : *acting;
 }
 
@@ -161,7 +164,7 @@ LearnedPolicy Clone(const Space& observations, const Space& controls, ConstMatri
   Learner learner(observations, controls, x, u, false, options);
   learner.Add(x, u);
   LearnedPolicy policy = learner.blank();
-  policy.Mix(1, learner.Fit(true, false));
+  policy.Mix(1, learner.Fit(Effort::kThorough, false));
   return policy;
 }
 

@@ -114,19 +114,21 @@ void Learner::FitRidge(double radius) {
   Copy(Transposed(weights), parameters);
 }
 
-const Network& Learner::Fit(bool thorough, bool trusted, const Penalty& penalty) {
+const Network& Learner::Fit(Effort effort, bool trusted, const Penalty& penalty) {
   const double radius =
       trusted ? options_.trust * std::sqrt(Dot(network_.parameters(), network_.parameters())) : 0;
   if (options_.features) {
     FitRidge(radius);
   } else {
-    const int most = thorough ? 60'000 : 8'000;
+    const double most = effort == Effort::kThorough ? 15'000
+                        : effort == Effort::kUsual  ? 3'000
+                                                    : 1'000;
+    const double steps = std::clamp(20.0 * inputs_.rows(), most / 8, most);
     Train(inputs_, targets_,
-          {.steps = options_.steps > 0
-                        ? options_.steps
-                        : std::clamp(4 * std::min(inputs_.rows(), most), most / 8, most),
-           .rate = fits_ == 0 ? 0.008 : 0.003,
+          {.steps = options_.steps > 0 ? options_.steps : static_cast<int>(steps),
+           .rate = 0.007,
            .outlier = 0.002,
+           .decay = 0.003,
            .pinned = pinned_,
            .trust_radius = radius,
            .seed = DeriveSeed(options_.seed, "batches", fits_),

@@ -21,8 +21,11 @@ class Learner {
 
   void Forget();
   void Add(ConstMatrixRef x, ConstMatrixRef u);
-  // With `thorough`, a network trains for longer. With `trusted`, it stays near the last fit.
-  const Network& Fit(bool thorough, bool trusted, const Penalty& penalty = nullptr);
+  // For a fit that only steers the next round; one in a mixture; and the first of those, or one
+  // that is returned alone.
+  enum class Effort { kRough, kUsual, kThorough };
+  // With `trusted`, it stays near the last fit.
+  const Network& Fit(Effort effort, bool trusted, const Penalty& penalty = nullptr);
 
  private:
   void FitRidge(double radius);

@@ -8,6 +8,7 @@
 
 #include "knr/core/fields.h"
 #include "knr/core/internal/require.h"
+#include "knr/core/threads.h"
 #include "knr/io/files.h"
 
 namespace knr {
@@ -38,6 +39,8 @@ struct Rows {
     size_t start = 0, i = 0;
     bool may_quote = true;  // only a cell's first letter opens a quote, or a doubled quote
     for (; i < rest.size(); ++i) {
+      while (!open_quote && i + 1 < rest.size() && rest[i] > ',' && rest[i] != ';')
+        ++i, may_quote = false;
       const char c = rest[i];
       if (open_quote) {
         open_quote = c != '"';
@@ -111,31 +114,65 @@ class NumberParser {
   std::optional<double> Parse(std::string_view cell) {
     if (cell.empty()) return std::numeric_limits<double>::quiet_NaN();
     if (cell.size() > 1 && cell[0] == '+' && cell[1] != '-') cell.remove_prefix(1);
-    const size_t comma = cell.find(',');
-    if (comma != cell.npos) {
-      const std::string_view whole = cell.substr(0, comma).substr(cell[0] == '-' ? 1 : 0);
-      const bool may_be_thousands =
-          cell.size() == comma + 4 && !whole.empty() && whole.size() <= 3 && whole[0] != '0';
-      (may_be_thousands ? doubtful_commas_ : decimal_commas_) = true;
-      copy_ = cell;
-      copy_[comma] = '.';
-      cell = copy_;
-    } else if (cell.find('.') != cell.npos) {
-      points_ = true;
+    if (const std::optional<double> plain = Convert(cell)) {
+      points_ = points_ || cell.find('.') != cell.npos;
+      return plain;
     }
-    double value = 0;
-    const auto [end, error] = std::from_chars(cell.data(), cell.data() + cell.size(), value);
-    if (error != std::errc() || end != cell.data() + cell.size() || std::isinf(value)) return {};
-    return value;
+    const size_t comma = cell.find(',');
+    if (comma == cell.npos) return {};
+    const std::string_view whole = cell.substr(0, comma).substr(cell[0] == '-' ? 1 : 0);
+    const bool may_be_thousands =
+        cell.size() == comma + 4 && !whole.empty() && whole.size() <= 3 && whole[0] != '0';
+    (may_be_thousands ? doubtful_commas_ : decimal_commas_) = true;
+    copy_ = cell;
+    copy_[comma] = '.';
+    return Convert(copy_);
+  }
+
+  void Merge(const NumberParser& other) {
+    points_ |= other.points_;
+    decimal_commas_ |= other.decimal_commas_;
+    doubtful_commas_ |= other.doubtful_commas_;
   }
 
   bool has_commas() const { return doubtful_commas_ || decimal_commas_; }
   bool ambiguous() const { return has_commas() && (points_ || !decimal_commas_); }
 
  private:
+  static std::optional<double> Convert(std::string_view cell) {
+    double value = 0;
+    const auto [end, error] = std::from_chars(cell.data(), cell.data() + cell.size(), value);
+    if (error != std::errc() || end != cell.data() + cell.size() || std::isinf(value)) return {};
+    return value;
+  }
+
   bool points_ = false, decimal_commas_ = false, doubtful_commas_ = false;
   std::string copy_;
 };
+
+// Some whole lines, and what was read from them.
+struct Piece {
+  Rows rows;
+  Matrix values = {};
+  NumberParser parser = {};
+  std::string first_comma = {};
+  std::exception_ptr error = nullptr;
+};
+
+// A quote may hold a line break, so from the first on the rest is one piece.
+std::vector<Piece> Divide(Rows rows) {
+  constexpr size_t kBytes = 1 << 18;
+  std::vector<Piece> pieces;
+  while (true) {
+    const size_t end = rows.rest.find('\n', kBytes);
+    const std::string_view some = rows.rest.substr(0, end + 1);
+    pieces.push_back({rows});
+    if (end == some.npos || some.find('"') != some.npos) return pieces;
+    pieces.back().rows.rest = some;
+    rows.rest.remove_prefix(some.size());
+    rows.next_line += static_cast<int>(std::count(some.begin(), some.end(), '\n'));
+  }
+}
 
 }  // namespace
 
@@ -169,39 +206,66 @@ Matrix ReadColumns(const std::filesystem::path& path, const std::vector<std::str
     positions.push_back(matches[0]);
   }
 
-  Matrix values(0, static_cast<int>(columns.size()));
-  Vector row(columns.size());
-  NumberParser parser;
-  std::string first_comma;
   const size_t header_cells = cells.size();
   const size_t needed =
       positions.empty() ? 0 : 1 + *std::max_element(positions.begin(), positions.end());
-  while (rows.Next(cells)) {
-    Require(!rows.open_quote, "{}, line {}: a quote is never closed", name, rows.line);
-    if (Width(cells) == 0) continue;
-    // With too many cells there is no telling which belongs to which column. Unused ones may be
-    // left off the end of a row, unless that is where the file was cut.
-    const bool cut = rows.rest.empty() && text.back() != '\n' && text.back() != '\r';
-    Require(Width(cells) <= header_cells && cells.size() >= (cut ? width : needed),
-            "{}, line {}: {} cells under a header of {}, beginning with \"{}\"", name, rows.line,
-            cells.size(), width, cells[0].substr(0, 60));
-    for (size_t j = 0; j < row.size(); ++j) {
-      const std::string_view cell = cells[positions[j]];
-      const auto where = [&] {
-        return fmt::format("{}, line {}, column \"{}\": \"{}\"", name, rows.line, columns[j],
-                           cell.substr(0, 60));
-      };
-      const std::optional<double> value = parser.Parse(cell);
-      if (!value) Fail("{} is not a finite number", where());
-      if (first_comma.empty() && parser.has_commas()) first_comma = where();
-      row[j] = *value;
+  const auto read = [&](Rows rows, Matrix& values, NumberParser& parser, std::string& first_comma) {
+    Cells cells;
+    Vector row(columns.size());
+    while (rows.Next(cells)) {
+      Require(!rows.open_quote, "{}, line {}: a quote is never closed", name, rows.line);
+      if (Width(cells) == 0) continue;
+      // With too many cells there is no telling which belongs to which column. Unused ones may be
+      // left off the end of a row, unless that is where the file was cut.
+      const bool cut = rows.rest.data() == text.data() + text.size() && text.back() != '\n' &&
+                       text.back() != '\r';
+      Require(Width(cells) <= header_cells && cells.size() >= (cut ? width : needed),
+              "{}, line {}: {} cells under a header of {}, beginning with \"{}\"", name, rows.line,
+              cells.size(), width, cells[0].substr(0, 60));
+      for (size_t j = 0; j < row.size(); ++j) {
+        const std::string_view cell = cells[positions[j]];
+        const auto where = [&] {
+          return fmt::format("{}, line {}, column \"{}\": \"{}\"", name, rows.line, columns[j],
+                             cell.substr(0, 60));
+        };
+        const std::optional<double> value = parser.Parse(cell);
+        if (!value) Fail("{} is not a finite number", where());
+        if (first_comma.empty() && parser.has_commas()) first_comma = where();
+        row[j] = *value;
+      }
+      values.AppendRow(row);
     }
-    values.AppendRow(row);
+  };
+  std::vector<Piece> pieces = Divide(rows);
+  ParallelFor(static_cast<int>(pieces.size()), [&](int i, int) {
+    Piece piece{pieces[i].rows};
+    try {
+      read(piece.rows, piece.values, piece.parser, piece.first_comma);
+    } catch (const Error&) {
+      piece.error = std::current_exception();  // so that the first in the file is the one reported
+    }
+    pieces[i] = std::move(piece);
+  });
+
+  NumberParser parser;
+  std::string first_comma;
+  int count = 0;
+  for (const Piece& piece : pieces) {
+    if (piece.error) std::rethrow_exception(piece.error);
+    parser.Merge(piece.parser);
+    if (first_comma.empty()) first_comma = piece.first_comma;
+    count += piece.values.rows();
   }
   Require(!parser.ambiguous(),
           "{} may have a decimal comma or a thousands separator; save the file with decimal points "
           "and no separators",
           first_comma);
+  if (pieces.size() == 1 && count > 0) return std::move(pieces[0].values);
+  Matrix values(count, static_cast<int>(columns.size()));
+  for (int first = 0; const Piece& piece : pieces) {
+    Copy(piece.values, values.Rows(first, piece.values.rows()));
+    first += piece.values.rows();
+  }
   return values;
 }
 

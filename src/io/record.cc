@@ -44,7 +44,7 @@ const T& Record::GetValue(const std::string& key) const {
   Require(found != entries_.end(), "the saved file lacks the entry \"{}\"", key);
   const T* held = nullptr;
   if constexpr (std::is_same_v<T, Matrix>) {
-    held = std::get_if<Matrix>(&found->second);
+    if (const auto* matrix = std::get_if<1>(&found->second)) held = matrix->get();
   } else {
     held = std::get_if<T>(std::get_if<Value>(&found->second));
   }

@@ -27,26 +27,34 @@ std::string Checksum(std::string_view file) {
   return bytes;
 }
 
-Json Encode(const Record::Entry& entry) {
+enum Type { kCount = 0, kBytes = 2, kText = 3, kArray = 4, kMap = 5, kTag = 6 };
+
+// An item begins with its type and a number: its value, its length or its tag.
+void WriteHead(Type type, std::uint64_t number, std::string& file) {
+  const size_t first = file.size();
+  Json::to_cbor(number, file);
+  file[first] = static_cast<char>(file[first] | type << 5);
+}
+
+void WriteEntry(const Record::Entry& entry, std::string& file) {
   if (const auto* value = std::get_if<Value>(&entry)) {
-    return std::visit([](const auto& held) { return Json(held); }, *value);
+    return std::visit([&](const auto& held) { Json::to_cbor(held, file); }, *value);
   }
-  const auto& matrix = std::get<Matrix>(entry);
-  const auto* first = reinterpret_cast<const std::uint8_t*>(matrix.values().data());
-  Json encoded = {matrix.rows(), matrix.cols()};
-  encoded.push_back(Json::binary(
-      std::vector(first, first + matrix.values().size() * sizeof(double)), kFloat64ArrayTag));
-  return encoded;
+  const Matrix& matrix = *std::get<1>(entry);
+  const auto bytes = std::as_bytes(std::span(matrix.values()));
+  WriteHead(kArray, 3, file);
+  WriteHead(kCount, matrix.rows(), file);
+  WriteHead(kCount, matrix.cols(), file);
+  WriteHead(kTag, kFloat64ArrayTag, file);
+  WriteHead(kBytes, bytes.size(), file);
+  file.append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
 }
 
 // Follows the file's fixed layout. A general parser would recurse as deep as a file told it to.
 class Reader {
  public:
-  enum Type { kCount = 0, kBytes = 2, kText = 3, kArray = 4, kMap = 5, kTag = 6 };
-
   Reader(std::string_view bytes, std::string name) : rest_(bytes), name_(std::move(name)) {}
 
-  // The number at the head of an item: its value, its length or its tag.
   std::uint64_t Head(int type) {
     Expect(NextType() == type);
     const int code = Take(1)[0] & 31;
@@ -66,7 +74,7 @@ class Reader {
   Record::Entry Entry() {
     const int type = NextType();
     if (type == kText) return Value(std::string(Text(rest_.size())));
-    if (type == kArray) return ReadMatrix();
+    if (type == kArray) return std::make_shared<const Matrix>(ReadMatrix());
     Expect(type < kBytes || type > kTag);
     const char* first = rest_.data();
     Head(type);
@@ -105,15 +113,24 @@ class Reader {
 
 void Record::Save(const std::filesystem::path& path, std::string_view kind,
                   Durability durability) const {
-  Json document = {"knr", kFormatVersion, kind, Json::object(),
-                   Json::binary(std::vector<std::uint8_t>(kChecksumBytes))};
+  size_t room = 0;
   for (const auto& [key, entry] : entries_) {
     Require(key.size() <= kMostKeyBytes, "the parts of {} are nested too deeply to be saved",
             path.string());
-    document[3][key] = Encode(entry);
+    const auto* matrix = std::get_if<1>(&entry);
+    room += key.size() + 64 + (matrix ? (*matrix)->values().size() * sizeof(double) : 0);
   }
-  std::string file;
-  Json::to_cbor(document, file);
+  std::string file(kMagic);
+  file.reserve(room);
+  WriteHead(kCount, kFormatVersion, file);
+  Json::to_cbor(kind, file);
+  WriteHead(kMap, entries_.size(), file);
+  for (const auto& [key, entry] : entries_) {
+    Json::to_cbor(key, file);
+    WriteEntry(entry, file);
+  }
+  WriteHead(kBytes, kChecksumBytes, file);
+  file.append(kChecksumBytes, 0);
   Require(file.size() <= kMaxBytes, "{} would be larger than the limit of {} bytes", path.string(),
           kMaxBytes);
   file.replace(file.size() - kChecksumBytes, kChecksumBytes, Checksum(file));
@@ -126,13 +143,13 @@ Record Record::Load(const std::filesystem::path& path, std::string_view kind) {
   Require(file.ends_with(Checksum(file)), "{} is cut short or damaged: its checksum is wrong",
           path.string());
   Reader reader(std::string_view(file).substr(kMagic.size()), path.string());
-  const std::uint64_t version = reader.Head(Reader::kCount);
+  const std::uint64_t version = reader.Head(kCount);
   Require(version <= kFormatVersion, "{} has format version {}; this knr reads up to {}",
           path.string(), version, kFormatVersion);
   const std::string_view held = reader.Text(kMostKeyBytes);
   Require(held == kind, "{} holds a {}, not a {}", path.string(), held, kind);
   Record record;
-  for (std::uint64_t left = reader.Head(Reader::kMap); left > 0; --left) {
+  for (std::uint64_t left = reader.Head(kMap); left > 0; --left) {
     const std::string key(reader.Text(kMostKeyBytes));
     record.entries_[key] = reader.Entry();
   }

@@ -126,7 +126,7 @@ void Basis::Fit(const TrainingRows& data, FitEffort effort) {
 // The network goes on from where it was, for a time in proportion to the new rows. The posterior
 // then takes the place of its last layer.
 void Basis::FitNetwork(const Matrix& points, ConstMatrixRef targets, FitEffort effort) {
-  constexpr double kStepsARow = 10, kLeastSteps = 300, kMostSteps = 100'000;
+  constexpr double kStepsARow = 4, kLeastSteps = 300, kMostSteps = 100'000;
   constexpr double kPriorScale = 3;
   if (effort == FitEffort::kEvidence && points.rows() > 0) {
     const double steps = kStepsARow * (points.rows() - trained_rows_);

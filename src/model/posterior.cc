@@ -4,15 +4,16 @@
 #include "knr/core/internal/require.h"
 #include "knr/core/limits.h"
 #include "knr/core/linalg.h"
+#include "knr/core/threads.h"
 
 namespace knr {
 namespace {
 
 // m ← m + (the targets' block of the factor)ᵀ, then m ← m·R⁻ᵀ.
-void SolveWeights(const Matrix& factor, MatrixRef m) {
+void SolveWeights(const Matrix& factor, int outputs, MatrixRef m) {
   const int features = factor.rows();
   for (int f = 0; f < features; ++f) {
-    for (int j = 0; j < factor.cols() - features; ++j) m(j, f) += factor(f, features + j);
+    for (int j = 0; j < outputs; ++j) m(j, f) += factor(f, features + j);
   }
   SolveUpperTransposed(factor.Cols(0, features), m);
 }
@@ -29,7 +30,9 @@ void AddErrors(ConstMatrixRef features, ConstMatrixRef targets, const Matrix& we
 void RequireUsable(std::string_view name, ConstMatrixRef m, int cols) {
   Require(m.cols == cols, "{} has {} entries a row, not {}", name, m.cols, cols);
   for (int i = 0; i < m.rows; ++i) {
-    for (int j = 0; j < cols; ++j) {
+    double square = 0;
+    ActiveKernels().add_dots(1, m.Rows(i, 1), m.Rows(i, 1), {&square, 1, 1});
+    for (int j = 0; !(square < 1e280) && j < cols; ++j) {
       if (!(std::abs(m(i, j)) < 1e140)) Fail("{}[{}] is {} in row {}", name, j, m(i, j), i);
     }
   }
@@ -46,7 +49,7 @@ Posterior::Posterior(int features, double ridge, Vector noise, bool blocks)
   Require(!blocks || features % outputs() == 0, "{} features do not make {} equal blocks", features,
           outputs());
   set_noise(std::move(noise));
-  factor_ = Matrix(features, features + outputs());
+  factor_ = Matrix(features, (features + outputs() + 7) / 8 * 8);
   for (int f = 0; f < features; ++f) factor_(f, f) = std::sqrt(ridge);
   residuals_.resize(outputs());
   row_.resize(factor_.cols());
@@ -78,13 +81,13 @@ void Posterior::AddRows(ConstMatrixRef features, ConstMatrixRef targets) {
 }
 
 void Posterior::Rotate(ConstVectorRef features, ConstVectorRef target) {
-  const VectorRef rest = VectorRef(row_).subspan(features.size());
+  const VectorRef rest = VectorRef(row_).subspan(features.size(), outputs());
   for (int block = 0; block < (blocks_ ? outputs() : 1); ++block) {
     Copy(features, row_);
     Copy(target, rest);
     if (blocks_) KeepBlock(block, VectorRef(row_).first(features.size()));
     if (blocks_) KeepBlock(block, rest);
-    ActiveKernels().rotate_in(factor_, row_.data());
+    ActiveKernels().rotate_in(factor_.Cols(0, this->features() + outputs()), row_.data());
     for (int j = 0; j < outputs(); ++j) residuals_[j] += Square(rest[j]);
   }
 }
@@ -117,7 +120,7 @@ void Posterior::SetMean(ConstMatrixRef weights) {
 
 bool Posterior::AddByGram(ConstMatrixRef features, ConstMatrixRef targets) {
   const int size = this->features();
-  Matrix updated(size, size + outputs());
+  Matrix updated(size, factor_.cols());
   if (count_ == 0) {
     for (int f = 0; f < size; ++f) updated(f, f) = ridge_;
   } else {
@@ -129,7 +132,7 @@ bool Posterior::AddByGram(ConstMatrixRef features, ConstMatrixRef targets) {
 
   // The old factor stands for the old rows and the prior.
   Matrix weights(outputs(), size);
-  SolveWeights(updated, weights);
+  SolveWeights(updated, outputs(), weights);
   AddErrors(upper(), factor_.Cols(size, outputs()), weights, residuals_);
   AddErrors(features, targets, weights, residuals_);
   factor_ = std::move(updated);
@@ -153,7 +156,7 @@ void Posterior::OffsetMean(MatrixRef m) const {
   Require(m.rows >= outputs() && m.cols == features(), "the offset is {} by {}, not {} by {}",
           m.rows, m.cols, outputs(), features());
   for (int j = 0; blocks_ && j < outputs(); ++j) KeepBlock(j, m[j]);
-  SolveWeights(factor_, m);
+  SolveWeights(factor_, outputs(), m);
 }
 
 void Posterior::Whiten(MatrixRef m) const {
@@ -171,10 +174,17 @@ Matrix Posterior::Deviation(ConstMatrixRef weights) const {
 }
 
 Vector Posterior::Leverages(ConstMatrixRef features) const {
-  Matrix whitened(features);
-  Whiten(whitened);
+  constexpr int kRowsAtOnce = 96;
   Vector leverages(features.rows);
-  for (int i = 0; i < features.rows; ++i) leverages[i] = Dot(whitened[i], whitened[i]);
+  ParallelFor((features.rows + kRowsAtOnce - 1) / kRowsAtOnce, [&](int piece, int) {
+    const int first = piece * kRowsAtOnce;
+    Matrix whitened(features.Rows(first, std::min(kRowsAtOnce, features.rows - first)));
+    Whiten(whitened);
+    for (int i = 0; i < whitened.rows(); ++i) {
+      ActiveKernels().add_dots(1, whitened.Rows(i, 1), whitened.Rows(i, 1),
+                               {&leverages[first + i], 1, 1});
+    }
+  });
   return leverages;
 }
 
@@ -203,7 +213,8 @@ double Posterior::LogEvidence() const {
 Record Posterior::Save() const {
   Vector packed;
   for (int f = 0; f < features(); ++f) {
-    packed.insert(packed.end(), factor_[f].begin() + f, factor_[f].end());
+    packed.insert(packed.end(), factor_[f].begin() + f,
+                  factor_[f].begin() + features() + outputs());
   }
   Record record;
   record.Set("features", features());
@@ -226,7 +237,7 @@ Posterior Posterior::Load(const Record& record) {
   Posterior posterior(features, record.GetNumber("ridge"), noise, record.Has("blocks"));
   ConstVectorRef rest = packed;
   for (int f = 0; f < features; ++f) {
-    const VectorRef row = posterior.factor_[f].subspan(f);
+    const VectorRef row = posterior.factor_[f].first(features + noise.size()).subspan(f);
     Copy(rest.first(row.size()), row);
     rest = rest.subspan(row.size());
   }

@@ -154,7 +154,10 @@ TEST(Certify, ClaimsNothingFalse) {
   for (const auto& [name, field] : fields) {
     for (const bool discrete : {false, true}) {
       const Certificate found =
-          Certify(Simulate(field, {.count = 100, .samples = 400}), {.discrete = discrete});
+          Certify(Simulate(field, {.count = 100, .samples = 400}),
+                  {.discrete = discrete,
+                   .function = name == "limit cycle" && !discrete ? FunctionClass::kAuto
+                                                                  : FunctionClass::kPolynomial});
       EXPECT_FALSE(found.claim.certified) << name << ": " << found.claim.Statement();
       EXPECT_EQ(found.claim.error_bound, 1);
       EXPECT_FALSE(found.offenders.empty()) << name;
@@ -195,7 +198,9 @@ TEST(Certify, ABarrierHoldsForTheTrueField) {
   }
   const Field outwards = [](const Point& x) { return Point{x[0], x[1]}; };
   EXPECT_FALSE(Certify(Simulate(outwards, {.count = 100, .reach = 1}),
-                       {.condition = Condition::kBarrier, .unsafe = unsafe})
+                       {.condition = Condition::kBarrier,
+                        .function = FunctionClass::kPolynomial,
+                        .unsafe = unsafe})
                    .claim.certified);
   EXPECT_REFUSED(Certify(paths, {.condition = Condition::kBarrier}), "unsafe states");
 }

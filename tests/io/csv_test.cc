@@ -53,6 +53,19 @@ TEST(LogReader, NamesWhatItCannotRead) {
   EXPECT_REFUSED(ReadColumns("no/such.csv", {"u"}), "no/such.csv");
 }
 
+TEST(LogReader, ALargeFileKeepsItsOrderItsLineNumbersAndItsDoubts) {
+  std::string text = "pos_x;u;note\n";
+  Matrix expected;
+  for (int i = 0; i < 150'000; ++i) {
+    text += std::to_string(i) + (i == 5 ? ";0.5" : ";1") + (i > 90'000 ? ";\"a\nb\"\n" : "\n");
+    expected.AppendRow(Vector{1.0 * i, i == 5 ? 0.5 : 1});
+  }
+  EXPECT_EQ(Read(text), expected);
+  EXPECT_REFUSED(Read(text + "1;0,5\n"), "line 210001, column \"u\": \"0,5\" may have");
+  text.replace(text.find("\n70000;1"), 8, "\n70000;x");
+  EXPECT_REFUSED(Read(text + "1;y\n"), "line 70002, column \"u\": \"x\"");
+}
+
 TEST(CsvWriter, EveryNumberComesBackExactly) {
   EXPECT_TRUE(rc::check([](std::uint64_t bits, int whole) {
     const auto number = std::bit_cast<double>(bits);

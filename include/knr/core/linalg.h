@@ -28,6 +28,9 @@ void SolveUpperTransposed(ConstMatrixRef r, MatrixRef x);
 // (RᵀR)⁻¹
 Matrix CholeskyInverse(ConstMatrixRef r);
 
+// As columns, by increasing eigenvalue. Only the upper triangle is read.
+Matrix Eigenvectors(ConstMatrixRef symmetric);
+
 // For a matrix with few rows: its largest singular value, and U·Vᵀ of its thin SVD.
 double SpectralNorm(ConstMatrixRef m);
 Matrix PolarFactor(ConstMatrixRef m);

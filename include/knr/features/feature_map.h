@@ -56,8 +56,9 @@ class FeatureMap {
   // The maps that this one is composed of.
   virtual std::span<const FeaturePtr> parts() const { return {}; }
 
-  // Evaluate, with checks of the sizes and scratch memory of its own.
+  // Evaluate, with checks of the sizes and scratch memory of its own, on all threads.
   Matrix operator()(const Matrix& z) const;
+  void operator()(ConstMatrixRef z, MatrixRef phi) const;
 
  protected:
   // A record that holds this map's name and sizes, for a built-in map to add to.

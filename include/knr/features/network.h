@@ -75,7 +75,8 @@ struct TrainingOptions {
   std::function<void()> poll = nullptr;
 };
 
-// Adam on batches of 128 rows, from the present parameters. x and y should be standardised.
+// Adam along the principal axes of each layer, on batches of 128 rows, from the present parameters.
+// x and y should be standardised.
 void Train(ConstMatrixRef x, ConstMatrixRef y, const TrainingOptions& options, Network& network);
 
 }  // namespace knr

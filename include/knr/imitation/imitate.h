@@ -17,7 +17,7 @@ struct ImitateOptions {
   int layers = 2;
   int steps = 0;
   double ridge = 1e-8;
-  double trust = 0.25;
+  double trust = 1;
   bool compress = true;
   double stability = 0;
   double stability_rate = 1;

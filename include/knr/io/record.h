@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -21,10 +22,12 @@ class Record {
  public:
   static constexpr int kFormatVersion = 1;
   static constexpr std::uintmax_t kMaxBytes = std::uintmax_t{4} << 30;
-  using Entry = std::variant<Value, Matrix>;
+  using Entry = std::variant<Value, std::shared_ptr<const Matrix>>;  // so that copies are cheap
 
   void Set(const std::string& key, Value value) { entries_[key] = std::move(value); }
-  void Set(const std::string& key, Matrix matrix) { entries_[key] = std::move(matrix); }
+  void Set(const std::string& key, Matrix matrix) {
+    entries_[key] = std::make_shared<const Matrix>(std::move(matrix));
+  }
   void Set(const std::string& key, const Vector& values) { Set(key, Matrix(AsRow(values))); }
   void Set(const std::string& key, const std::vector<int>& values);
   void Set(const std::string& key, const Settings& settings);

@@ -72,7 +72,9 @@ class Posterior {
   double ridge_;
   Vector noise_;
   bool blocks_;
-  Matrix factor_;  // [Lᵀ | L⁻¹ Σᵢ φᵢyᵢᵀ], the sufficient statistics in square-root form
+  // [Lᵀ | L⁻¹ Σᵢ φᵢyᵢᵀ], the sufficient statistics in square-root form, padded to whole cache
+  // lines.
+  Matrix factor_;
   Vector residuals_;
   std::int64_t count_ = 0;
   Vector row_;  // working memory of Rotate

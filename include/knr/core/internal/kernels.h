@@ -58,11 +58,14 @@ struct Kernels {
   void (*add_product)(double alpha, StridedMatrix a, ConstMatrixRef b, MatrixRef c);
   // c += alpha·a·bᵀ, for few rows of a
   void (*add_dots)(double alpha, ConstMatrixRef a, ConstMatrixRef b, MatrixRef c);
-  // Rotates `row` into the rows of an upper trapezoid, and leaves in it what did not fit.
+  // Rotates `row` into the rows of an upper trapezoid, and leaves past its columns what did not
+  // fit. It is fastest if their stride is a multiple of 8.
   void (*rotate_in)(MatrixRef upper, double* row);
   // Writes amplitude·(cos, sin) of each angle, given in turns.
   void (*cos_sin_pairs)(const double* turns, int count, double amplitude, double* pairs);
 
+  // exp(−x) in place, for x ≥ 0.
+  void (*decays)(VectorRef values);
   // Whether any value is NaN, or larger in size than its limit.
   bool (*any_above)(ConstVectorRef values, const double* limits);
   // tanh, or max(0, x), in place; and slopes times its derivative, given its outputs.
