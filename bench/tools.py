@@ -23,21 +23,27 @@ def mujoco() -> None:
         row(f"{links} links", one, one / native("mujoco-bare", links, threads=1)["ms"], one / two)
 
 
-def numpy_step(law: str, size: int) -> Callable[[Any, Any], None]:
-    """Features, control and update, with B = (0, 0, 0, 1). It checks and scales nothing."""
+def numpy_step(law: str, size: int, symmetric: bool) -> Callable[[Any, Any], None]:
+    """Features, control and update, with B = (0, 0, 0, 1). It checks and scales nothing.
+
+    With `symmetric`, it calls BLAS to update one triangle in place.
+    """
     omega, b = np.random.default_rng(100).normal(size=(size // 2, 4)), np.eye(4)[3]
     alpha, inverse = np.zeros(size), np.asfortranarray(np.eye(size))
 
     def step(x: Any, error: Any) -> None:
-        nonlocal alpha
+        nonlocal alpha, inverse
         angles = omega @ x
         phi = np.concatenate([np.cos(angles), np.sin(angles)])
         residual = b @ error + phi @ alpha
         if law in ("newton", "rls"):
             g = residual * phi if law == "newton" else phi
-            gain = blas.dsymv(1, inverse, g)
+            gain = blas.dsymv(1, inverse, g) if symmetric else inverse @ g
             share = 1 / (1 + gain @ g)
-            blas.dsyr(-share, gain, a=inverse, overwrite_a=True)
+            if symmetric:
+                blas.dsyr(-share, gain, a=inverse, overwrite_a=True)
+            else:
+                inverse -= np.outer(share * gain, gain).T
             alpha -= (share * (1e-3 if law == "newton" else residual)) * gain
         else:
             alpha -= (1e-3 * residual) * phi
@@ -46,9 +52,7 @@ def numpy_step(law: str, size: int) -> Callable[[Any, Any], None]:
 
 
 def adaptive() -> None:
-    table(
-        "step at 400 features, µs", "C++", "99.9th percentile", "Python", "NumPy", "NumPy over C++"
-    )
+    table("step at 400 features, µs", "C++", "99.9th percentile", "Python", "NumPy", "with BLAS")
     rows = list(np.random.default_rng(100).normal(size=(2002, 4)))
     for number, law in enumerate(LAWS, 1):
         controller = knr.AdaptiveController(knr.fourier_features([1] * 4, 400), [0, 0, 0, 1], law)
@@ -58,14 +62,14 @@ def adaptive() -> None:
             controller.observe(error, x, None, error)
 
         medians = []
-        for step in (ours, numpy_step(law, 400)):
+        for step in (ours, numpy_step(law, 400, False), numpy_step(law, 400, True)):
             stamps = [time.perf_counter()]
             for x, error in zip(rows, rows[1:], strict=False):
                 step(x, error)
                 stamps.append(time.perf_counter())
             medians.append(1e6 * float(np.median(np.diff(stamps))))
         direct = native("adaptive-step", number, 400, threads=1)
-        row(law, direct["median_us"], direct["p999_us"], *medians, medians[1] / direct["median_us"])
+        row(law, direct["median_us"], direct["p999_us"], *medians)
 
 
 def certificates() -> None:
@@ -137,7 +141,6 @@ def imitation() -> None:
         methods = ["bc", "smile", "dagger", "cmile", "cmile-agg"]
         for method, count in [
             *((method, 250) for method in methods),
-            ("bc", 2500),
             ("dagger", 2500),
         ]:
             out = Path(folder, f"{method}{count}")

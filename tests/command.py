@@ -13,9 +13,9 @@ BUILD = Path(os.environ.get("KNR_BUILD", ROOT / "build" / "release"))
 KNR = BUILD / "knr"
 
 
-def call(*arguments, status=0, program=KNR, **options):
+def call(*arguments, status=0, program=KNR, timeout=900, **options):
     words = [str(word) for word in (program, *arguments)]
-    result = subprocess.run(words, capture_output=True, text=True, timeout=900, **options)
+    result = subprocess.run(words, capture_output=True, text=True, timeout=timeout, **options)
     assert result.returncode == status, result.stderr
     return result
 

@@ -5,7 +5,7 @@
 namespace knr {
 
 // For each layer, the principal axes of its gradients' rows and columns. Adam in these coordinates
-// is SOAP (Vyas et al., 2024), which copes with units that are nearly collinear.
+// is known as SOAP, and copes with units that are nearly collinear.
 class Eigenbases {
  public:
   explicit Eigenbases(const Network& network);

@@ -1,5 +1,9 @@
 // A file of each format version must open, whole, in every later release.
+#include "fuzz/targets.h"
+#include "knr/adaptive/adaptive_controller.h"
 #include "knr/agent/agent.h"
+#include "knr/certificates/certificate.h"
+#include "knr/imitation/learned_policy.h"
 #include "testing.h"
 
 namespace knr {
@@ -34,6 +38,50 @@ TEST(SavedFiles, AnAgentOfVersion1StillControls) {
     x = next;
   }
   EXPECT_NEAR(x[0], 0.8, 0.25);  // towards the goal, with a margin from the edge
+}
+
+TEST(SavedFiles, AModelOnANetworkOfVersion1Predicts) {
+  EXPECT_NEAR(
+      Model::Load("data/model-network-v1.knr").Predict(Matrix{{0.5}}, Matrix{{1}}).mean(0, 0),
+      0.8 - 0.2 * std::sin(1), 0.02);
+}
+
+// It has learned the mismatch 1 + 2z, and its control is within ±5.
+TEST(SavedFiles, AControllerOfVersion1StillCorrects) {
+  AdaptiveController controller = AdaptiveController::Load("data/controller-v1.knr");
+  EXPECT_NEAR(controller.Act(Vector{0.5})[0], 2, 0.01);
+  controller.Observe({Vector{0}, Vector{2}});
+  EXPECT_EQ(controller.Act(Vector{0.5}, Vector{4})[0], 5);
+}
+
+// For x' = (0.5·x₀, 0.8·x₁), whose best ρ is 0.64.
+TEST(SavedFiles, ACertificateOfVersion1StillHolds) {
+  const Certificate found = Certificate::Load("data/certificate-v1.knr");
+  EXPECT_TRUE(found.claim.certified && found.claim.holdout == 50 && found.claim.rate < 0.9);
+  const Vector v = found.Value(Matrix{{1, 1}, {0.5, 0.8}});
+  EXPECT_TRUE(v[1] > 0 && v[1] < found.claim.rate * v[0]);
+}
+
+// Cloned from u = tanh x₀ − x₁, within ±1.
+TEST(SavedFiles, APolicyOfVersion1StillActs) {
+  const Matrix u = LearnedPolicy::Load("data/policy-v1.knr")(Matrix{{0.5, 0.2}, {1, -1}});
+  EXPECT_LT(MaxDifference(u.values(), Vector{std::tanh(0.5) - 0.2, 1}), 0.01);
+}
+
+// What the fuzzer does for minutes, for a moment.
+TEST(SavedFiles, AChangedByteUnderARightChecksumIsRefusedOrHarmless) {
+  for (const auto& file : std::filesystem::directory_iterator("data")) {
+    Random random(1);
+    const std::string good = ReadFile(file.path(), 1 << 20);
+    EXPECT_TRUE(TrySavedFile(good)) << file.path();
+    int refused = 0;
+    for (int trial = 0; trial < 150; ++trial) {
+      std::string bad = good;
+      bad[random.Index(static_cast<int>(bad.size()))] = static_cast<char>(random.Bits());
+      refused += TrySavedFile(bad) ? 0 : 1;
+    }
+    EXPECT_GT(refused, 0);
+  }
 }
 
 }  // namespace

@@ -80,5 +80,9 @@ def test_a_folder_that_is_not_empty_is_left_alone():
     assert "not a folder" in refusal("run", "maze", "--out", "mine/notes.txt")
 
 
-def test_the_manual_lists_the_options_as_they_are():
-    assert call("options", "run", "random-knr").stdout in (ROOT / "docs/options.md").read_text()
+@pytest.mark.parametrize(
+    "job", ["run random-knr", "adapt cartpole", "certify pendulum", "imitate tunable"]
+)
+def test_the_manual_lists_the_options_as_they_are(job):
+    listed = call("options", *job.split()).stdout.split("\n", 5)[5]  # after the common ones
+    assert listed in (ROOT / "docs/options.md").read_text()

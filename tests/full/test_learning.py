@@ -1,25 +1,9 @@
 """The learning targets, on the sweeps of bench/paper and so on seeds that nothing was tuned on."""
 
-import json
-from pathlib import Path
-
 import numpy as np
-from command import ROOT, call
+from paper import sweep
 
 EXPLORERS = ("thompson", "optimistic")
-
-
-def sweep(name):
-    """Runs a sweep, and returns the summaries of its runs whose folder names hold all the words."""
-    print("\n" + call("sweep", ROOT / f"bench/paper/{name}.toml", "--out", "a").stdout)
-
-    def select(key, *words):
-        files = sorted(Path("a").glob("*/summary.json"))
-        chosen = [f for f in files if set(words) <= set(f.parent.name.split(","))]
-        assert chosen
-        return np.array([json.loads(file.read_text())[key] for file in chosen])
-
-    return select
 
 
 def first_successes(successes):
@@ -82,3 +66,39 @@ def test_every_planner_under_every_explorer():
             mean = select("returns", f"agent={agent}", f"planner={planner}")[:, 3:6].mean()
             print(agent, planner, "episodes 4 to 6:", mean)
             assert mean >= -250
+
+
+def test_the_smooth_robots():
+    assert np.median(sweep("inverted-pendulum")("returns")[:, 5:10].mean(axis=1)) >= -0.05
+    assert np.median(sweep("reacher")("returns")[:, 150:].mean(axis=1)) >= -4.5
+
+
+def test_adaptive_control():
+    select = sweep("adapt")
+
+    def get(key, task, law):
+        return select(key, f"task={task}", f"adapt.law={law}")[0]
+
+    for law in ("none", "gradient", "newton", "rls", "velocity-gradient"):
+        share = np.mean(get("average_costs", "cartpole", law) < 0.1)
+        print(law, "holds", share)
+        assert (
+            share < 0.05
+            if law == "none"
+            else share >= {"gradient": 0.85, "newton": 0.85}.get(law, 0.95)
+        )
+    idle = get("control_regret", "limit-cycle", "none")
+    for law, slope in (("gradient", 0.55), ("newton", 0.25), ("rls", 0.25)):
+        assert get("control_regret", "limit-cycle", law) < 0.001 * idle
+        assert get("prediction_slope", "limit-cycle", law) <= slope
+    assert sweep("rejection")("median_final_rms", "adapt.law=velocity-gradient").max() < 0.06
+
+
+def test_certificates():
+    select = sweep("certificates")
+    for function in ("certify.function=auto", "certify.function=network"):
+        assert select("error_bound", function).max() <= 0.01
+        assert select("rate", function, "task=pendulum").min() >= 0.9
+    assert not select("certified", "certify.function=quadratic", "task=van-der-pol").any()
+    select = sweep("minitaur")
+    assert select("error_bound").max() <= 0.02 and select("floor").max() <= 0.05

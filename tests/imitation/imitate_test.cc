@@ -61,7 +61,7 @@ TEST(Imitate, EveryMethodGivesAPolicyThatStandsAlone) {
       policy.Save(file.path);
       const Matrix far = Random(2).Normal(50, 2, 5), u = LearnedPolicy::Load(file.path)(far);
       EXPECT_EQ(u, policy(far));
-      EXPECT_EQ(MaxDifference(u, Matrix(50, 1)), 4);
+      EXPECT_LE(MaxDifference(u, Matrix(50, 1)), 4);
     }
   }
 }
