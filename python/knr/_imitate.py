@@ -97,7 +97,7 @@ def clone(
     threads: int = 0,
     options: Mapping[str, Any] | None = None,
 ) -> Policy:
-    """Behaviour cloning of recorded steps, one a row. By default it keeps to the range of `controls`."""
+    """Clones recorded steps, one a row. By default the policy keeps to their controls' range."""
     x, u = to_rows(states, "states"), to_rows(controls, "controls")
     if x.size == 0 or u.size == 0 or not np.isfinite(u).all():
         raise ValueError("states and controls need rows, of finite numbers")

@@ -23,6 +23,19 @@ TEST(Bounds, HaveTheirKnownValues) {
   EXPECT_REFUSED(BinomialBound(0, 2, 0), "delta");
 }
 
+TEST(Claim, IsRoundedTheWayThatClaimsLess) {
+  const Claim claim{.certified = true,
+                    .error_bound = 0.00451,
+                    .confidence = 0.99,
+                    .rate = 0.12699,
+                    .radius = 0.1001,
+                    .function = ""};
+  EXPECT_NE(
+      claim.Statement().find(
+          "0.46% of starts drawn like these break dV/dt ≤ −0.126·V at any sample more than 0.101"),
+      std::string::npos);
+}
+
 TEST(BinomialBound, LeavesExactlyDeltaInTheTail) {
   for (const int violations : {0, 1, 7, 39}) {
     const double p = BinomialBound(violations, 40, 0.05);

@@ -4,7 +4,6 @@ import os
 import resource
 import subprocess
 
-
 import pytest
 from command import BUILD, KNR, write
 

@@ -26,7 +26,7 @@ def test_the_hopper_is_the_same_on_any_threads_and_when_resumed():
     assert trajectories("a") == trajectories("b")
     assert "data-frames" in Path("a/report.html").read_text()
     held = np.loadtxt("a/trajectories.csv", delimiter=",", skiprows=1)[:148, -2].reshape(-1, 4)
-    assert np.all(held.T == held[:, 0]) and len(set(held[:, 0])) > 5
+    assert np.ptp(held, axis=1).max() == 0 and len(set(held[:, 0])) > 5
     assert summary("plan", "hopper", "--model", "a/model.knr", "--episodes", 1, *short[2:])[
         "planners"
     ]

@@ -66,7 +66,9 @@ class Registry {
   std::map<std::string, PlannerFactory> planners_;
 };
 
-inline bool IsTaskFile(const std::string& name) { return name.ends_with(".toml"); }
+inline bool IsTaskFile(const std::string& name) {
+  return name.ends_with(".toml") || name.ends_with(".TOML");
+}
 
 // A registered task, or the one in a TOML file, and its options, `task.steps` among them.
 class TaskChoice {

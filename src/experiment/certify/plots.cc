@@ -138,7 +138,7 @@ void PlotCertificate(const Certificate& certificate, const std::vector<Path>& pa
   std::vector<int> numbers(offenders.begin(), offenders.end());
   for (int& number : numbers) ++number;
   page.Paragraph(fmt::format(
-      "{} {} trajectories break the condition. Counted from 1, those drawn are {}.",
+      "The condition is broken by {} of the {} trajectories. Drawn, and counted from 1: {}.",
       certificate.offenders.size(), certificate.held_out.empty() ? "training" : "held-out",
       fmt::join(numbers, ", ")));
 }
