@@ -98,14 +98,7 @@ double NoisyRadius(std::span<const Path> paths, int states, const Motion& motion
                                                                                         : 0;
 }
 
-}  // namespace
-
-void CheckPaths(const std::vector<Path>& paths, const CertifyOptions& options) {
-  Checked(paths, options);
-}
-
-Certificate Certify(const std::vector<Path>& paths, const CertifyOptions& given) {
-  const CertifyOptions options = Checked(paths, given);
+Certificate CertifyChecked(const std::vector<Path>& paths, const CertifyOptions& options) {
   const int n = paths[0].states.cols(),
             sides = options.condition == Condition::kIncremental ? 2 : 1;
   const bool barrier = options.condition == Condition::kBarrier;
@@ -219,6 +212,16 @@ Certificate Certify(const std::vector<Path>& paths, const CertifyOptions& given)
                                 claim.violations, claim.holdout);
   }
   return result;
+}
+
+}  // namespace
+
+void CheckPaths(const std::vector<Path>& paths, const CertifyOptions& options) {
+  Checked(paths, options);
+}
+
+Certificate Certify(const std::vector<Path>& paths, const CertifyOptions& options) {
+  return CertifyChecked(paths, Checked(paths, options));
 }
 
 }  // namespace knr
