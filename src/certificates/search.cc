@@ -37,11 +37,11 @@ class Attempt {
  public:
   Attempt(const Search& search, Candidate candidate, Goal goal)
       : s_(search), c_(std::move(candidate)), goal_(std::move(goal)) {
-    // A network needs more samples to hold it down, and more iterations.
+    // Left alone for long, a network finds ways between the samples that hold it down.
     const bool convex = c_.name != "network";
-    const int iterations = convex ? 100 : 400, first_rounds = convex ? 3 : 5,
-              most_rounds = convex ? 16 : 12;
-    const double least_softness = convex ? 3e-4 : 1e-2;
+    const int iterations = convex ? 100 : 40, first_rounds = convex ? 3 : 8,
+              most_rounds = convex ? 16 : 40;
+    const double least_softness = convex ? 3e-4 : 0.016;
     // A quarter of the trajectories join late. How far they fall short then says how far new ones
     // may.
     const size_t early = s_.samples.size() - s_.samples.size() / 4;
@@ -50,7 +50,7 @@ class Attempt {
     Potential best = c_.potential;
     double softness = 0.1, least = std::numeric_limits<double>::infinity();
     for (int round = 1; round <= most_rounds; ++round) {
-      fit.Improve(softness, iterations);
+      fit.Improve(softness, convex || round > 1 ? iterations : 300);
       const auto some = s_.samples.first(round < first_rounds ? early : s_.samples.size());
       values_ = ValuesOf(c_.potential, some);
       if (round == first_rounds) {
@@ -68,7 +68,7 @@ class Attempt {
         break;
       if (worst - known > 3 * softness) continue;
       if (round >= first_rounds && softness == least_softness) break;
-      softness = std::max(softness / (convex ? 5 : 2.5), least_softness);
+      softness = std::max(softness / (convex ? 5 : 2.6), least_softness);
     }
     if (std::isfinite(least)) c_.potential = best;
     values_ = ValuesOf(c_.potential, s_.samples);
