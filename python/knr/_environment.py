@@ -1,5 +1,7 @@
 """A task as a Gymnasium environment."""
 
+import re
+from pathlib import Path
 from typing import Any
 
 import gymnasium
@@ -26,7 +28,10 @@ class TaskEnvironment(gymnasium.Env[Array, Array]):
         self.action_space = LevelledBox(self.task.controls)
         arguments = {"name": name, "settings": settings, "seed": seed}
         self.spec = EnvSpec(
-            name, f"{__name__}:TaskEnvironment", max_episode_steps=self.task.steps, kwargs=arguments
+            re.sub(r"[^\w.-]", "_", Path(name).stem),  # a file's path is no valid id
+            f"{__name__}:TaskEnvironment",
+            max_episode_steps=self.task.steps,
+            kwargs=arguments,
         )
         self._simulation: _core.Simulation | None = None
 

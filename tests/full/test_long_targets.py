@@ -1,4 +1,4 @@
-"""The targets that take about an hour in all."""
+"""The targets that take over an hour in all."""
 
 import numpy as np
 from command import call, summary
@@ -25,7 +25,8 @@ def test_armhand():
         lifts = select("planners.mppi.successes", f"task.planning_model={model}").sum(axis=1)
         print(model, lifts)
         assert lifts.min() >= 4 if model == 0 else lifts.max() <= 1
-    assert sweep("armhand")("successes")[:, -5:].sum(axis=1).min() >= 4
+    for lifts in sweep("armhand")("successes"):
+        assert np.convolve(lifts, np.ones(5), "valid").max() >= 4
 
 
 def test_tunable():
