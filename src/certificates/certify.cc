@@ -117,7 +117,10 @@ Certificate CertifyChecked(const std::vector<Path>& paths, const CertifyOptions&
 
   std::vector<Path> some(std::min(training, 300));
   for (size_t i = 0; i < some.size(); ++i) some[i] = unit(i);
-  const Motion motion = MeasureMotion(some, n, options.discrete);
+  Motion motion = MeasureMotion(some, n, options.discrete);
+  const bool astray =
+      options.condition == Condition::kLyapunov && GatherElsewhere(some, motion.peak);
+  if (astray) motion.shrinks = false;
   const Noise noise = options.discrete ? Noise{0, 0} : MeasureNoise(some, options.window);
   Difference difference = options.discrete ? Difference{} : Difference{1e-4 * motion.time, false};
   const double radius = options.radius >= 0           ? options.radius
@@ -190,6 +193,7 @@ Certificate CertifyChecked(const std::vector<Path>& paths, const CertifyOptions&
     claim.failure =
         barrier || motion.shrinks
             ? "no function that was tried meets the condition on the training trajectories"
+        : astray     ? "the trajectories end around a point that is not the given equilibrium"
         : sides == 2 ? "most pairs of trajectories end no nearer to each other than they began"
                      : "most trajectories end no nearer to the equilibrium than they began";
     return result;

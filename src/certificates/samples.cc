@@ -49,6 +49,25 @@ std::vector<Vector> ValuesOf(const Potential& potential, std::span<const Samples
   return values;
 }
 
+bool GatherElsewhere(std::span<const Path> paths, double peak) {
+  const int count = static_cast<int>(paths.size());
+  Matrix starts, ends;
+  for (const Path& path : paths) {
+    starts.AppendRow(path.states[0]);
+    ends.AppendRow(path.states[path.states.rows() - 1]);
+  }
+  const auto middle = [](const Matrix& points) {
+    Vector medians(points.cols());
+    for (int j = 0; j < points.cols(); ++j)
+      medians[j] = Quantile(Matrix(points.Cols(j, 1)).values(), 0.5);
+    return medians;
+  };
+  const Vector from = middle(starts), to = middle(ends);
+  Vector squares(count);
+  for (int i = 0; i < count; ++i) squares[i] = SquaredDistance(ends[i], to);
+  return Dot(to, to) > std::max({Quantile(squares, 0.5), Dot(from, from) / 4, Square(peak / 10)});
+}
+
 Motion MeasureMotion(std::span<const Path> paths, int states, bool discrete) {
   Motion motion{Vector(states), Matrix(0, states)};
   Vector peaks, decays, times, endings, rests;

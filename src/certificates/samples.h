@@ -59,6 +59,10 @@ struct Motion {
   }
 };
 
+// Whether they end together at a point away from the equilibrium, and have not come half of the way
+// to it. On a short log a flexible V would fall all the same.
+bool GatherElsewhere(std::span<const Path> paths, double peak);
+
 Motion MeasureMotion(std::span<const Path> paths, int states, bool discrete);
 
 }  // namespace knr

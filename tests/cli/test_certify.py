@@ -53,7 +53,9 @@ def test_logs_give_the_same_claim_however_they_are_laid_out():
     grouped = save("grouped.csv", np.vstack(numbered), "t,q,v,trial")
     again = summary("certify", grouped, *options, "--group", "trial")
     assert again["rate"] == pytest.approx(apart["rate"], rel=0.01)
-    assert not summary("certify", joined, *COLUMNS)["certified"]  # about the wrong point
+    for wrong in ("0,0", "2.5,0"):
+        claim = call("certify", joined, *COLUMNS, "--equilibrium", wrong).stdout
+        assert "not the given equilibrium" in claim
 
 
 def test_no_certificate_is_a_result():
