@@ -141,7 +141,7 @@ def imitation() -> None:
         methods = ["bc", "smile", "dagger", "cmile", "cmile-agg"]
         for method, count in [
             *((method, 250) for method in methods),
-            ("dagger", 2500),
+            ("bc", 2500),
         ]:
             out = Path(folder, f"{method}{count}")
             options = ["--method", method, "--set", f"task.trajectories={count}", "--seed", 100]
