@@ -19,6 +19,7 @@ import numpy as np
 import parts
 import tools
 from timing import BUILD, native, output, row, table, timed
+from training import training
 
 BENCH = Path(__file__).resolve().parent
 # States, controls, features, samples and horizon. The last three fill no register or tile evenly.
@@ -162,7 +163,8 @@ def fit() -> None:
 
 
 PARTS: dict[str, Callable[[], None]] = {
-    part.__name__: part for part in (sweep, mppi, ddp, agent, python, fit, *parts.ALL, *tools.ALL)
+    part.__name__: part
+    for part in (sweep, mppi, ddp, agent, python, fit, training, *parts.ALL, *tools.ALL)
 }
 
 if __name__ == "__main__":

@@ -7,11 +7,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import jax
 import knr
 import numpy as np
 from scipy.linalg import blas
-from timing import best_seconds, native, row, table, timed
+from timing import native, row, table, timed
 
 LAWS = ["gradient", "newton", "rls", "velocity-gradient"]
 
@@ -91,51 +90,7 @@ def certificates() -> None:
                 )
 
 
-def jax_training(x: Any, u: Any, width: int, steps: int) -> Callable[[], object]:
-    """Adam on batches of 128, compiled as a whole, in single precision."""
-    widths = [x.shape[1], width, width, u.shape[1]]
-    random = np.random.default_rng(100)
-    start = [
-        (random.normal(0, a**-0.5, (a, b)), np.zeros(b))
-        for a, b in zip(widths, widths[1:], strict=False)
-    ]
-    x, u, start = jax.tree.map(jax.numpy.asarray, (x, u, start))
-
-    def loss(layers: Any, batch: Any) -> Any:
-        h = x[batch]
-        for w, b in layers[:-1]:
-            h = jax.numpy.tanh(h @ w + b)
-        return ((h @ layers[-1][0] + layers[-1][1] - u[batch]) ** 2).mean()
-
-    def step(state: Any, batch: Any) -> Any:
-        layers, mean, square = state
-        g = jax.grad(loss)(layers, batch)
-        mean = jax.tree.map(lambda m, g: 0.9 * m + 0.1 * g, mean, g)
-        square = jax.tree.map(lambda s, g: 0.99 * s + 0.01 * g * g, square, g)
-        layers = jax.tree.map(lambda p, m, s: p - 1e-3 * m / (s**0.5 + 1e-8), layers, mean, square)
-        return (layers, mean, square), None
-
-    zeros, batches = (
-        jax.tree.map(jax.numpy.zeros_like, start),
-        random.integers(len(x), size=(steps, 128)),
-    )
-    train = jax.jit(lambda batches: jax.lax.scan(step, (start, zeros, zeros), batches)[0])
-    return lambda: jax.tree.map(np.asarray, train(batches))
-
-
-def cloning(states: int, width: int) -> None:
-    x = np.random.default_rng(100).normal(size=(20_000, states))
-    u, options = np.sin(x[:, :3]), {"imitate.steps": 3000, "imitate.width": width}
-    ours = best_seconds(lambda: knr.clone(x, u, options=options))
-    theirs = best_seconds(jax_training(x, u, width, 3000))
-    row(f"{states} states, two layers of {width}", ours, theirs, theirs / ours)
-
-
 def imitation() -> None:
-    table("3,000 steps of training", "knr, s", "JAX, s", "ratio")
-    cloning(4, 24)
-    cloning(26, 64)
-    cloning(50, 200)
     table("knr imitate tunable", "trajectories", "training, s", "all, s", "peak MB")
     with tempfile.TemporaryDirectory() as folder:
         methods = ["bc", "smile", "dagger", "cmile", "cmile-agg"]

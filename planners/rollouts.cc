@@ -27,8 +27,9 @@ class Account {
 
   void Pay(ConstVectorRef costs) {
     if (!cost_.uses().termination) {
-      for (size_t k = 0; k < sums_.size(); ++k) sums_[k] += costs[k];
-      return;
+      return internal::Vectorized([&] {
+        for (size_t k = 0; k < sums_.size(); ++k) sums_[k] += costs[k];
+      });
     }
     for (size_t k = 0; k < sums_.size(); ++k) sums_[k] += IfAlive(k, costs[k]);
   }

@@ -61,13 +61,14 @@ void Proposal::Sample(ConstMatrixRef plan, ConstMatrixRef spread, std::uint64_t 
   for (int j = 0; j < plan.cols; ++j) {
     const auto finite = space_.levels.find(j);
     if (finite == space_.levels.end()) {
-      SampleContinuous(style, draw, plan, spread, j, controls);
+      internal::Vectorized([&] { SampleContinuous(style, draw, plan, spread, j, controls); });
       continue;
     }
     Scratch::Frame frame(scratch);
     Tile* uniform = frame.Take<Tile>(std::ptrdiff_t{2} * plan.rows).data();
     ActiveKernels().uniform_noise(DeriveSeed(key, "", j), 2 * plan.rows, uniform);
-    SampleFinite(style, draw, plan, j, finite->second, uniform, controls);
+    internal::Vectorized(
+        [&] { SampleFinite(style, draw, plan, j, finite->second, uniform, controls); });
   }
 }
 
@@ -83,8 +84,10 @@ void Proposal::SampleContinuous(const Style& style, const Draw& draw, ConstMatri
     const auto to_rest = static_cast<float>(rest_[j] - plan(t, j));
     const auto width = static_cast<float>(reach * spread(t, j));
     const auto perturbed = [&](int k) {
-      const auto inside = static_cast<float>((draw.first[k] - step) * (draw.last[k] - step) <= 0);
-      return centre + to_rest * style.restart[k] + inside * width * draw.scale[k] * noise[k];
+      // By a mask, since compilers vectorise no choice between products of floats.
+      const int inside = (draw.first[k] - step) * (draw.last[k] - step) <= 0 ? -1 : 0;
+      const auto change = std::bit_cast<std::int32_t>(width * draw.scale[k] * noise[k]);
+      return centre + to_rest * style.restart[k] + std::bit_cast<float>(inside & change);
     };
     if (t > 0) {
       noise = internal::EachLane([&](int k) {

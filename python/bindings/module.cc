@@ -20,10 +20,11 @@ PYBIND11_MODULE(_core, module) {
   knr::python::BindAdaptive(module);
   knr::python::BindCertificates(module);
   knr::python::BindImitation(module);
-  module.def("main", [](const std::vector<std::string>& words) {
-    std::vector<const char*> argv = {"knr"};
-    for (const std::string& word : words) argv.push_back(word.c_str());
-    const py::gil_scoped_release unlocked;
-    return knr::Main(knr::Registry(), static_cast<int>(argv.size()), argv.data());
-  });
+  module.def(
+      "main", [](const std::vector<std::string>& program, const std::vector<std::string>& words) {
+        std::vector<const char*> argv = {"knr"};
+        for (const std::string& word : words) argv.push_back(word.c_str());
+        const py::gil_scoped_release unlocked;
+        return knr::Main(knr::Registry(), static_cast<int>(argv.size()), argv.data(), program);
+      });
 }

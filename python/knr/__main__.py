@@ -6,7 +6,7 @@ from . import _core
 
 
 def main() -> None:
-    sys.exit(_core.main(sys.argv[1:]))
+    sys.exit(_core.main([sys.executable, "-m", "knr"], sys.argv[1:]))
 
 
 if __name__ == "__main__":

@@ -52,9 +52,10 @@ def to_space(
         dtype = np.dtype(getattr(space, "dtype", None) or float)
         levels = dict(getattr(space, "levels", {}))
     elif hasattr(space, "nvec") or (hasattr(space, "n") and not getattr(space, "shape", ())):
-        counts = np.asarray(space.nvec if hasattr(space, "nvec") else space.n)
+        counts = np.asarray(space.nvec if hasattr(space, "nvec") else space.n, dtype=np.int64)
         low = np.zeros_like(counts) + getattr(space, "start", 0)
-        high, dtype, levels = low + counts - 1, np.dtype(np.int64), {}
+        high, levels = low + counts - 1, {}
+        dtype = np.dtype(getattr(space, "dtype", None) or np.int64)
     else:
         raise TypeError(f"{name} must be a Box, Discrete or MultiDiscrete space, not {space!r}")
     lower, upper = low.astype(float).ravel(), high.astype(float).ravel()

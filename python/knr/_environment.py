@@ -21,7 +21,10 @@ class LevelledBox(gymnasium.spaces.Box):
 
 
 class TaskEnvironment(gymnasium.Env[Array, Array]):
-    def __init__(self, name: str, settings: dict[str, Setting], seed: int) -> None:
+    def __init__(
+        self, name: str, settings: dict[str, Setting], seed: int, render_mode: None = None
+    ) -> None:
+        self.render_mode = render_mode
         self._arguments = name, settings, seed
         self.task = _core.Task(name, settings, seed)
         self.observation_space = LevelledBox(self.task.observations)

@@ -43,7 +43,11 @@ class _Oracle:
         self.repeat = int(agent.options["model.repeat"])
         single = _core.Dynamics(require_callable(dynamics, "oracle"), "oracle", *sizes)
         self.dynamics = single.repeated(self.repeat)
-        self.env, self.agent = copy.deepcopy(env), agent
+        # MuJoCo's environments are copied by constructing them anew, which would lose any change
+        # made since. Each episode begins with a seeded reset, so the two can take turns on one.
+        core = getattr(env, "unwrapped", env)
+        shared = {id(core): core} if hasattr(core, "_ezpickle_args") else {}
+        self.env, self.agent = copy.deepcopy(env, shared), agent
 
     def episode(self, seed: int, steps: int) -> float:
         options = {key: v for key, v in self.agent.options.items() if key.startswith("planner.")}
@@ -58,7 +62,7 @@ class _Oracle:
                 state, end = np.ravel(observation).tolist(), math.ceil(steps / self.repeat)
                 control = planner.step(self.dynamics, cost, state, step // self.repeat, end)
             observation, reward, *ended, _ = self.env.step(self.agent._applied.point(control))
-            total += float(reward)
+            total += np.asarray(reward, dtype=float).item()
             if any(ended):
                 break
         return total
@@ -81,6 +85,15 @@ def _episode(env: Any, agent: Agent, seed: int, steps: int) -> tuple[Any, Any, l
             break
     agent._core.end_episode()
     return np.array(observations), np.array(actions), rewards
+
+
+def _time_limit(env: Any) -> int | None:
+    """The least of all its wrappers' limits. One around an unregistered environment has no spec."""
+    limits = [getattr(getattr(env, "spec", None), "max_episode_steps", None)]
+    while env is not None:
+        limits.append(getattr(env, "_max_episode_steps", None))
+        env = getattr(env, "env", None)
+    return min((limit for limit in limits if limit is not None), default=None)
 
 
 def _show(returns: list[float], episodes: int, seconds: float) -> None:
@@ -115,15 +128,16 @@ def learn(
     """
     if not all(hasattr(env, name) for name in ("observation_space", "action_space", "step")):
         raise TypeError(f"env must be a Gymnasium environment, not {env!r}")
-    spec = getattr(env, "spec", None)
-    steps = getattr(spec, "max_episode_steps", None) if steps is None else steps
+    if getattr(env, "num_envs", 1) > 1:
+        raise TypeError("env is a vector of environments; pass a single one")
+    steps = _time_limit(env) if steps is None else steps
     limit = DEFAULT_STEPS if steps is None else steps
     for name, count in (("episodes", episodes), ("steps", limit)):
         if operator.index(count) < 1:
             raise ValueError(f"{name} is {count}; it must be at least 1")
     agent = Agent(env.observation_space, env.action_space, seed, steps=steps, **agent_arguments)
     best = None if oracle is None else _Oracle(env, oracle, agent)
-    name = getattr(spec, "id", type(getattr(env, "unwrapped", env)).__name__)
+    name = getattr(getattr(env, "spec", None), "id", type(getattr(env, "unwrapped", env)).__name__)
     recorder = None if out is None else _core.Recorder(out, name, agent._core)
 
     result, seeds, start = Result(agent), np.random.default_rng(seed), time.perf_counter()

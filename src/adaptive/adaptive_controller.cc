@@ -64,7 +64,8 @@ AdaptiveController::AdaptiveController(AdaptiveProblem problem, const AdaptiveOp
                 (options_.radius > 0 ? 24.0 : 8.0) * width * (width + outputs));
     posterior_.emplace(width, options_.ridge > 0 ? options_.ridge : 1e-280, Vector(outputs, 1));
     ridges_ = Vector(width, options_.ridge);
-    previous_ = row_ = Vector(width);
+    row_ = Vector(width);
+    direction_ = Matrix(1, width);
     target_.resize(outputs);
     if (options_.radius > 0) projection_.emplace(outputs, width);
   }

@@ -122,8 +122,6 @@ void AdaptiveController::RestoreRidge(double unit) {
     Fill(row_, 0);
     Fill(target_, 0);
     row_[f] = std::sqrt(wanted(f) - ridges_[f]);
-    // Newton's ridge only damps its steps, and pulls the weights nowhere.
-    if (options_.law == Law::kNewton) target_[0] = row_[f] * weights_.values()[f];
     posterior_->Add(row_, target_);
     ridges_[f] = wanted(f);
   };
@@ -144,15 +142,7 @@ void AdaptiveController::RestoreRidge(double unit) {
   }
 }
 
-MatrixRef AdaptiveController::Solve() {
-  const MatrixRef alpha{weights_.mutable_values().data(), posterior_->outputs(),
-                        posterior_->features()};
-  Fill(alpha, 0);
-  posterior_->OffsetMean(alpha);
-  return alpha;
-}
-
-MatrixRef AdaptiveController::RlsLaw(double weight) {
+void AdaptiveController::RlsLaw(double weight) {
   constexpr double kRidge = 0.01;
   RestoreRidge(kRidge);
   for (int i = 0; i < y_.rows(); ++i) {
@@ -160,15 +150,16 @@ MatrixRef AdaptiveController::RlsLaw(double weight) {
     for (int j = 0; j < weights_.rows(); ++j) target_[j] = weight * mismatch_[i + j];
     posterior_->Add(row_, target_);
   }
-  return Solve();
+  Fill(weights_, 0);
+  posterior_->OffsetMean(weights_);
 }
 
-MatrixRef AdaptiveController::NewtonLaw(double weight) {
+void AdaptiveController::NewtonLaw(double weight) {
   constexpr double kRidge = 1, kSize = 16;
   // Near the optimum A is the Hessian times the variance of r, which η must so be of the size of.
   const double squares = Square(weight) * Dot(residual_, residual_);
   sums_.residuals += squares / controls();
-  if (sums_.residuals == 0) return {};
+  if (sums_.residuals == 0) return;
   const double variance = sums_.residuals / sums_.steps;
   RestoreRidge(kRidge * variance);
   Fill(row_, 0);
@@ -178,19 +169,19 @@ MatrixRef AdaptiveController::NewtonLaw(double weight) {
       if (scales_[f] > 0) part[f] += Square(weight) * residual_[j] * y_(j % y_.rows(), f);
     }
   }
-  // Least squares on the row g, with the target g·α̂ − η, moves α̂ by just −ηA⁻¹g.
-  Copy(weights_.values(), previous_);
-  const double before = Dot(row_, previous_);
-  target_[0] = before - (options_.step > 0 ? options_.step : kSize * variance);
+  // From a mean of zero, least squares on the row g with the target 1 gives A⁻¹g.
+  Fill(direction_, 0);
+  posterior_->SetMean(direction_);
+  target_[0] = 1;
   posterior_->Add(row_, target_);
-  const MatrixRef alpha = Solve();
-  // While A is young, that would remove more than the whole residual.
-  const double removed = before - Dot(row_, alpha[0]);
-  if (options_.step > 0 || !(removed > squares)) return alpha;
-  for (int f = 0; f < alpha.cols; ++f)
-    alpha(0, f) = std::lerp(previous_[f], alpha(0, f), squares / removed);
-  posterior_->SetMean(alpha);
-  return alpha;
+  posterior_->OffsetMean(direction_);
+  double step = options_.step;
+  // While A is young, the usual step would remove more than the whole residual.
+  if (step == 0)
+    step = kSize * variance /
+           std::max(1.0, kSize * variance * Dot(row_, direction_[0]) / std::max(squares, 1e-300));
+  const VectorRef alpha = weights_.mutable_values();
+  for (size_t f = 0; f < alpha.size(); ++f) alpha[f] -= step * direction_[0][f];
 }
 
 void AdaptiveController::LeastSquaresLaw(double weight) {
@@ -198,7 +189,9 @@ void AdaptiveController::LeastSquaresLaw(double weight) {
     posterior_->Forget(options_.forgetting);
     for (double& ridge : ridges_) ridge *= options_.forgetting;
   }
-  const MatrixRef alpha = options_.law == Law::kRls ? RlsLaw(weight) : NewtonLaw(weight);
+  options_.law == Law::kRls ? RlsLaw(weight) : NewtonLaw(weight);
+  const MatrixRef alpha{weights_.mutable_values().data(), posterior_->outputs(),
+                        posterior_->features()};
   if (projection_ && projection_->Project(posterior_->upper(), options_.radius, alpha)) {
     posterior_->SetMean(alpha);
   }

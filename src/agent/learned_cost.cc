@@ -52,9 +52,9 @@ class LearnedCost final : public Cost {
       termination = p_.termination->EvaluateBatch(step.next, frame, scratch);
     if (p_.novelty) novelty = p_.novelty->EvaluateBatch(step.next, frame, scratch);
     const VectorRef gains = frame.Take<double>(step.x.samples);
-    for (int t = 0; t < step.x.tiles(); ++t) {
+    internal::EachTile(step.x.tiles(), [&](int t) {
       Widen(Gain<Tile>(reward.tile(t), termination.tile(t), novelty.tile(t)), t, gains);
-    }
+    });
     Fill(costs, -p_.baseline);
     if (p_.given) p_.given->RunningBatch(step, costs, scratch);
     for (size_t k = 0; k < costs.size(); ++k) costs[k] -= gains[k];

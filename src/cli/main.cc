@@ -60,14 +60,17 @@ int Run(const Registry& registry, const Arguments& arguments) {
 
 }  // namespace
 
-int Main(const Registry& registry, int argc, const char* const* argv) {
+int Main(const Registry& registry, int argc, const char* const* argv,
+         std::vector<std::string> program) {
   const auto report = [](const char* message, int status) {
     std::fprintf(stderr, "knr: %s\n", message);
     return status;
   };
   try {
-    const std::optional<Arguments> arguments = ParseArguments(argc, argv);
-    return arguments ? Run(registry, *arguments) : 0;
+    std::optional<Arguments> arguments = ParseArguments(argc, argv);
+    if (!arguments) return 0;
+    arguments->sweep.program = std::move(program);
+    return Run(registry, *arguments);
   } catch (const Error& error) {
     return report(error.what(), kWrongCall);
   } catch (const std::bad_alloc&) {

@@ -67,22 +67,20 @@ inline void ActivationSlopes(bool relu, const double* outputs, VectorRef slopes)
   })
 }
 
-inline void Adam(double rate, double momentum, double memory, ConstMatrixRef gradients,
-                 MatrixRef moments, VectorRef parameters) {
+inline void Adam(double rate, double momentum, double memory, MatrixRef moments,
+                 VectorRef gradient) {
   // Keeps the moments of a unit that is never active clear of the range where doubles are slow.
   constexpr double kTiny = 1e-30;
   double *means = moments[0].data(), *squares = moments[1].data();
-  KNR_EACH_DOUBLE(parameters.size(), {
-    auto g = hn::Set(d, kTiny);
-    for (int row = 0; row < gradients.rows; ++row) g = hn::Add(g, hn::LoadU(d, &gradients[row][i]));
+  KNR_EACH_DOUBLE(gradient.size(), {
+    const auto g = hn::Add(hn::Set(d, kTiny), hn::LoadU(d, &gradient[i]));
     const auto mean = hn::MulAdd(hn::Set(d, momentum), hn::Sub(hn::LoadU(d, means + i), g), g);
     const auto g2 = hn::Mul(g, g);
     const auto square = hn::MulAdd(hn::Set(d, memory), hn::Sub(hn::LoadU(d, squares + i), g2), g2);
     hn::StoreU(mean, d, means + i);
     hn::StoreU(square, d, squares + i);
     const auto step = hn::Div(mean, hn::Add(hn::Sqrt(square), hn::Set(d, 1e-10)));
-    hn::StoreU(hn::NegMulAdd(hn::Set(d, rate), step, hn::LoadU(d, &parameters[i])), d,
-               &parameters[i]);
+    hn::StoreU(hn::Mul(hn::Set(d, -rate), step), d, &gradient[i]);
   })
 }
 

@@ -73,7 +73,8 @@ inline void TileAtan2(const Tile& ys, const Tile& xs, Tile& result) {
         hn::Atan(d, hn::IfThenZeroElse(hn::Eq(large, hn::Zero(d)), hn::Div(small, large)));
     angle = hn::IfThenElse(hn::Gt(hn::Abs(y), hn::Abs(x)), hn::Sub(hn::Set(d, kFloatPi / 2), angle),
                            angle);
-    angle = hn::IfThenElse(hn::Lt(x, hn::Zero(d)), hn::Sub(hn::Set(d, kFloatPi), angle), angle);
+    const auto left = hn::Lt(hn::CopySign(hn::Set(d, 1), x), hn::Zero(d));  // −0 too
+    angle = hn::IfThenElse(left, hn::Sub(hn::Set(d, kFloatPi), angle), angle);
     hn::StoreU(KeepNaN(x, KeepNaN(y, hn::CopySign(angle, y))), d, result.lanes + k);
   }
 }

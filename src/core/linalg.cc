@@ -117,19 +117,16 @@ bool Cholesky(MatrixRef augmented) {
 }
 
 void SolveUpper(ConstMatrixRef r, MatrixRef x) {
-  ParallelFor(Pieces(x.rows, kPieceRows), [&](int piece, int) {
-    const int top = piece * kPieceRows;
-    SolveByHalves(r, x.Rows(top, std::min(kPieceRows, x.rows - top)));
-  });
+  ParallelPieces(x.rows, kPieceRows,
+                 [&](int first, int rows) { SolveByHalves(r, x.Rows(first, rows)); });
 }
 
 Matrix CholeskyInverse(ConstMatrixRef r) {
   Matrix root = Matrix::Identity(r.rows), inverse(r.rows, r.rows);
   // Row i of R⁻¹ starts at its diagonal.
-  ParallelFor(Pieces(r.rows, kPanel), [&](int piece, int) {
-    const int first = piece * kPanel, rest = r.rows - first;
-    SolveUpper(r.Rows(first, rest).Cols(first, rest),
-               root.Rows(first, std::min(kPanel, rest)).Cols(first, rest));
+  ParallelPieces(r.rows, kPanel, [&](int first, int rows) {
+    const int rest = r.rows - first;
+    SolveUpper(r.Rows(first, rest).Cols(first, rest), root.Rows(first, rows).Cols(first, rest));
   });
   AddGram(Transposed(root), inverse);
   for (int i = 0; i < r.rows; ++i) {

@@ -1,11 +1,13 @@
 #include "knr/core/matrix.h"
 
 #include "knr/core/internal/require.h"
+#include "knr/core/internal/reserve.h"
 
 namespace knr {
 
 Matrix::Matrix(int rows, int cols, double value) : rows_(rows), cols_(cols) {
   Require(rows >= 0 && cols >= 0, "a matrix cannot be {} by {}", rows, cols);
+  Reserve(values_, static_cast<size_t>(rows) * cols);
   values_.assign(static_cast<size_t>(rows) * cols, value);
 }
 

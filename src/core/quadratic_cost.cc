@@ -33,9 +33,9 @@ class Quadratic final : public Cost {
   }
 
   void RunningBatch(const TransitionBatch& step, VectorRef costs, Scratch&) const override {
-    for (int t = 0; t < step.x.tiles(); ++t) {
+    internal::EachTile(step.x.tiles(), [&](int t) {
       Widen(Sum(terms_.state_weights, step.x.tile(t), step.u.tile(t)), t, costs);
-    }
+    });
   }
 
   void TerminalBatch(ConstBatch x, VectorRef costs, Scratch&) const override {

@@ -39,6 +39,14 @@ double Quantile(Vector values, double share) {
                    position - std::floor(position));
 }
 
+double Median(Vector values) {
+  if (values.empty()) return kNaN;
+  const auto numbers_end =
+      std::partition(values.begin(), values.end(), [](double v) { return !std::isnan(v); });
+  std::sort(values.begin(), numbers_end);
+  return values[values.size() / 2] / 2 + values[(values.size() - 1) / 2] / 2;
+}
+
 double LogLogSlope(ConstVectorRef curve, int first) {
   Vector x, y;
   for (int i = first; i < std::ssize(curve); ++i) {

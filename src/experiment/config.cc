@@ -19,6 +19,31 @@ std::string_view Trim(std::string_view text) {
   return text.substr(0, text.find_last_not_of(' ') + 1);
 }
 
+// toml++ limits how deeply values nest, but recurses once for each part of a dotted key.
+toml::table Parse(std::string_view text) {
+  constexpr int kMostDots = 16;
+  int dots = 0;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const char c = text[i];
+    if (c == '#') {
+      i = std::min(text.find('\n', i), text.size()) - 1;
+    } else if (c == '"' || c == '\'') {
+      const std::string quote(text.substr(i, 3) == std::string(3, c) ? 3 : 1, c);
+      for (i += quote.size(); i < text.size() && !text.substr(i).starts_with(quote); ++i)
+        i += c == '"' && text[i] == '\\' ? 1 : 0;
+      while (i + 1 < text.size() && text[i + 1] == c) ++i;
+    } else if (c == '=' || c == ',' || c == '\n') {
+      dots = 0;
+    } else if (c == '.' && ++dots > kMostDots) {
+      const auto line =
+          static_cast<toml::source_index>(1 + std::ranges::count(text.substr(0, i), '\n'));
+      throw toml::parse_error("a key has more dots than the limit of 16",
+                              toml::source_position{line, 1});
+    }
+  }
+  return toml::parse(text);
+}
+
 std::optional<Value> ToValue(const toml::node& node) {
   if (const auto* value = node.as_boolean()) return value->get();
   if (const auto* value = node.as_integer()) return value->get();
@@ -66,7 +91,7 @@ std::string FullKey(const std::string& key) {
 ConfigEntries ReadEntries(const std::filesystem::path& path) {
   ConfigEntries entries;
   try {
-    Flatten(toml::parse(ReadFile(path, kMaxConfigBytes)), "", entries);
+    Flatten(Parse(ReadFile(path, kMaxConfigBytes)), "", entries);
   } catch (const toml::parse_error& error) {
     Fail("{}, line {}, column {}: {}", path.string(), error.source().begin.line,
          error.source().begin.column, error.description());
@@ -91,7 +116,7 @@ Settings ToSettings(const ConfigEntries& entries) {
 
 Value ParseValue(std::string_view text) {
   try {
-    const toml::table table = toml::parse(fmt::format("value = {}", text));
+    const toml::table table = Parse(fmt::format("value = {}", text));
     const bool is_all =
         table.size() == 1 && (table["value"].is_string() || text.find('#') == text.npos);
     if (const std::optional<Value> value = ToValue(*table.get("value")); value && is_all)

@@ -66,10 +66,9 @@ void FeatureMap::operator()(ConstMatrixRef z, MatrixRef phi) const {
           phi.cols, z.rows, size_);
   const int piece =
       batching() == Batching::kTiles ? std::max(96, 16'384 / size_) : std::max(1, z.rows);
-  ParallelFor((z.rows + piece - 1) / piece, [&](int i, int) {
-    const int rows = std::min(piece, z.rows - i * piece);
+  ParallelPieces(z.rows, piece, [&](int first, int rows) {
     Scratch scratch;
-    Evaluate(z.Rows(i * piece, rows), phi.Rows(i * piece, rows), scratch);
+    Evaluate(z.Rows(first, rows), phi.Rows(first, rows), scratch);
   });
 }
 

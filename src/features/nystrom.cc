@@ -143,7 +143,7 @@ class StationaryNystrom final : public Nystrom {
       for (int j = 0; j < inputs(); ++j) point[j] = z.tile(t)[j] * (1 / lengthscales_[j]);
       ActiveKernels().squared_distances(point.data(), inputs(), scaled_.data(), size(),
                                         columns.data());
-      for (Tile& column : columns) column = Profile(kind_, column);
+      internal::EachTile(size(), [&](int f) { columns[f] = Profile(kind_, columns[f]); });
       ActiveKernels().accumulate(columns.data(), size(), weights, outputs, out.tile(t));
     }
   }

@@ -40,7 +40,7 @@ class Polynomial final : public FeatureMap {
   }
 
   void EvaluateBatch(ConstBatch z, Batch phi, Scratch&) const override {
-    for (int t = 0; t < z.tiles(); ++t) Expand(z.tile(t), phi.tile(t));
+    internal::EachTile(z.tiles(), [&](int t) { Expand(z.tile(t), phi.tile(t)); });
   }
 
   void Differentiate(ConstVectorRef z, MatrixRef slopes, Scratch& scratch) const override {

@@ -66,7 +66,6 @@ void Train(ConstMatrixRef x, ConstMatrixRef y, const TrainingOptions& options, N
   Matrix gradients(kShards, count), moments(2, count);
   std::vector<Scratch> scratch(kShards);
   Eigenbases bases(network);
-  Vector change(count);
   for (int step = 1; step <= options.steps; ++step) {
     if (options.poll && step % 256 == 0) options.poll();
     const auto shard = [&](int i, int) {
@@ -83,9 +82,8 @@ void Train(ConstMatrixRef x, ConstMatrixRef y, const TrainingOptions& options, N
     for (int i = 0; i < count; ++i) gradient[i] += gradients(1, i);
     bases.Learn(gradient, moments[0]);
     bases.Enter(gradient);
-    Fill(change, 0);
-    ActiveKernels().adam(options.rate * schedule * unbiased, kMomentum, kMemory, AsRow(gradient),
-                         moments, change);
+    const VectorRef change = gradient;
+    ActiveKernels().adam(options.rate * schedule * unbiased, kMomentum, kMemory, moments, change);
     bases.Leave(change);
     const double factor = 1 - options.decay * options.rate * schedule;
     for (int i = 0; i < count; ++i) parameters[i] = factor * (parameters[i] + change[i]);

@@ -33,10 +33,9 @@ std::vector<Demonstration> Demonstrate(const ImitationProblem& problem, ConstMat
     RequireFinite("a start", starts[i], problem.dynamics->states());
   const int group = problem.rows_at_once > 0 ? problem.rows_at_once : std::max(1, starts.rows);
   std::vector<Demonstration> all(starts.rows);
-  ParallelFor((starts.rows + group - 1) / group, [&](int index, int) {
-    const int first = index * group, rows = std::min(group, starts.rows - first);
+  ParallelPieces(starts.rows, group, [&](int first, int rows) {
     const std::span<Demonstration> mine = std::span(all).subspan(first, rows);
-    const Expert expert = problem.make_expert(DeriveSeed(seed, "expert", index));
+    const Expert expert = problem.make_expert(DeriveSeed(seed, "expert", first / group));
     Matrix x(starts.Rows(first, rows)), next = x, advice(rows, problem.controls.size()), u = advice;
     const ConstMatrixRef seen = x.Cols(0, problem.observations.size());
     Scratch scratch;

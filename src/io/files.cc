@@ -14,6 +14,8 @@
 #include <thread>
 
 #include "knr/core/internal/require.h"
+#include "knr/core/internal/reserve.h"
+#include "knr/core/threads.h"
 
 namespace knr {
 namespace {
@@ -43,7 +45,7 @@ std::string ReadFile(const std::filesystem::path& path, std::uintmax_t max_bytes
   std::error_code no_size;  // a pipe has none
   const std::uintmax_t size = std::filesystem::file_size(path, no_size);
   std::string contents;
-  if (!no_size && size <= max_bytes) contents.reserve(size);
+  if (!no_size && size <= max_bytes) Reserve(contents, size);
   char block[1 << 16];
   while (const size_t count = std::fread(block, 1, sizeof block, file.get())) {
     contents.append(block, count);
@@ -108,8 +110,15 @@ FileLock::FileLock(const std::filesystem::path& path, Mode mode) {
 }
 
 std::uint32_t Crc32(std::string_view bytes, std::uint32_t before) {
-  if (bytes.empty()) return before;
-  return crc32_z(before, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+  constexpr size_t kPiece = 1 << 20;
+  const auto piece = [&](size_t i) { return bytes.substr(i * kPiece, kPiece); };
+  std::vector<uLong> parts((bytes.size() + kPiece - 1) / kPiece);
+  ParallelFor(static_cast<int>(parts.size()), [&](int i, int) {
+    parts[i] = crc32_z(0, reinterpret_cast<const Bytef*>(piece(i).data()), piece(i).size());
+  });
+  for (size_t i = 0; i < parts.size(); ++i)
+    before = crc32_combine(before, parts[i], std::ssize(piece(i)));
+  return before;
 }
 
 }  // namespace knr

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "knr/core/internal/require.h"
+#include "knr/core/internal/reserve.h"
 #include "knr/io/files.h"
 #include "knr/io/record.h"
 
@@ -120,8 +121,9 @@ void Record::Save(const std::filesystem::path& path, std::string_view kind,
     const auto* matrix = std::get_if<1>(&entry);
     room += key.size() + 64 + (matrix ? (*matrix)->values().size() * sizeof(double) : 0);
   }
-  std::string file(kMagic);
-  file.reserve(room);
+  std::string file;
+  Reserve(file, room);
+  file += kMagic;
   WriteHead(kCount, kFormatVersion, file);
   Json::to_cbor(kind, file);
   WriteHead(kMap, entries_.size(), file);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "knr/core/internal/require.h"
 #include "knr/core/linalg.h"
 
 namespace knr {
@@ -36,6 +37,20 @@ double Coverage::Distance(ConstVectorRef point) const {
     least = std::min(least, SquaredDistance(centres_[i], point));
   }
   return std::max(0.0, std::sqrt(least) - radius_);
+}
+
+Record Coverage::Save() const {
+  Record record;
+  record.Set("centres", centres_);
+  record.Set("radius", radius_);
+  return record;
+}
+
+void Coverage::Restore(const Record& record, int size) {
+  centres_ = record.GetMatrix("centres", -1, size);
+  radius_ = record.GetNumber("radius");
+  Require(radius_ > 0 && AllFinite(centres_.values()),
+          "the saved coverage has the radius {}, or a centre that is not finite", radius_);
 }
 
 std::vector<int> EvenlySpaced(int rows, int count) {

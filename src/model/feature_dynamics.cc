@@ -107,9 +107,9 @@ void FeatureDynamics::StepBatch(ConstBatch x, ConstBatch u, Batch next, Scratch&
   } else {
     Copy(x, states(), next);
   }
-  for (int t = 0; t < x.tiles(); ++t) {
+  internal::EachTile(x.tiles(), [&](int t) {
     Combine(outputs.tile(t), u.tile(t) + real_controls(), next.tile(t));
-  }
+  });
 }
 
 // Finds the slopes of (f₀, Wφ, η) by (x, u, η), and carries them through Combine on Jets.

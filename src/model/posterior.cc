@@ -115,7 +115,17 @@ void Posterior::SetMean(ConstMatrixRef weights) {
   RequireUsable("weights", weights, features());
   const MatrixRef targets = factor_.Cols(features(), outputs());
   Fill(targets, 0);
-  ActiveKernels().add_dots(1, upper(), weights, targets);
+  // Zeros need no product: those below the diagonal, and a mean of zero.
+  int end = 0;
+  for (int j = 0; j < weights.rows; ++j) {
+    for (int f = end; f < weights.cols; ++f) end = weights(j, f) != 0 ? f + 1 : end;
+  }
+  constexpr int kRowsAtOnce = 24;
+  for (int first = 0; first < end; first += kRowsAtOnce) {
+    const int rows = std::min(kRowsAtOnce, end - first);
+    ActiveKernels().add_dots(1, upper().Rows(first, rows).Cols(first, end - first),
+                             weights.Cols(first, end - first), targets.Rows(first, rows));
+  }
 }
 
 bool Posterior::AddByGram(ConstMatrixRef features, ConstMatrixRef targets) {
@@ -176,9 +186,8 @@ Matrix Posterior::Deviation(ConstMatrixRef weights) const {
 Vector Posterior::Leverages(ConstMatrixRef features) const {
   constexpr int kRowsAtOnce = 96;
   Vector leverages(features.rows);
-  ParallelFor((features.rows + kRowsAtOnce - 1) / kRowsAtOnce, [&](int piece, int) {
-    const int first = piece * kRowsAtOnce;
-    Matrix whitened(features.Rows(first, std::min(kRowsAtOnce, features.rows - first)));
+  ParallelPieces(features.rows, kRowsAtOnce, [&](int first, int rows) {
+    Matrix whitened(features.Rows(first, rows));
     Whiten(whitened);
     for (int i = 0; i < whitened.rows(); ++i) {
       ActiveKernels().add_dots(1, whitened.Rows(i, 1), whitened.Rows(i, 1),

@@ -14,7 +14,9 @@ constexpr int kBlockRows = 2048;
 template <typename Visit>
 void EachBlock(const FeatureMap& features, ConstMatrixRef z, const Visit& visit) {
   for (int first = 0; first < z.rows; first += kBlockRows) {
-    visit(first, features(Matrix(z.Rows(first, std::min(kBlockRows, z.rows - first)))));
+    Matrix phi(std::min(kBlockRows, z.rows - first), features.size());
+    features(z.Rows(first, phi.rows()), phi);
+    visit(first, std::move(phi));
   }
 }
 
@@ -188,7 +190,8 @@ Record Regression::Save() const {
   record.Set("posterior", posterior_.Save());
   if (!basis_) return record;
   record.Set("basis", basis_->Save());
-  record.Set("data", data_);
+  record.Set("data", Matrix(data_.ref()));
+  if (!coverage_.empty()) record.Set("coverage", coverage_.Save());
   record.Set("fitted_rows", fitted_rows_);
   record.Set("evidence_rows", evidence_rows_);
   record.Set("fitted_residuals", fitted_residuals_);
@@ -201,12 +204,17 @@ void Regression::Restore(const Record& record) {
   posterior_ = Posterior::Load(record.GetChild("posterior"));
   if (basis_) {
     basis_->Restore(record.GetChild("basis"));
-    data_ = record.GetMatrix("data", -1, data_.cols());
+    data_ = Matrix(record.GetMatrix("data", -1, data_.cols()).ref());
     fitted_rows_ = record.GetInt("fitted_rows");
     evidence_rows_ = record.GetInt("evidence_rows");
     fitted_residuals_ = record.GetVector("fitted_residuals", outputs);
     straying_ = record.GetNumber("straying");
-    Cover(data_.Cols(0, features()->inputs()));
+    if (record.Has("coverage.radius")) {
+      coverage_.Restore(record.GetChild("coverage"),
+                        static_cast<int>(basis_->hyperparameters().lengthscales.size()));
+    } else {
+      Cover(data_.Cols(0, features()->inputs()));
+    }
   }
   Require(posterior_.features() == features()->size() && posterior_.outputs() == outputs,
           "the saved posterior does not fit the saved features");

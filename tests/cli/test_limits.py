@@ -46,6 +46,8 @@ def cap():
         ("score huge huge", "", "limit"),
         ("run pendulum --config huge", "", "limit"),
         ("sweep grid.toml", "", "limit"),
+        ("run pendulum --config deep.toml", "", "line 2"),
+        ("sweep deep-value.toml", "", "episodes"),
         ("sweep range.toml", "", "1000000"),
     ],
 )
@@ -53,6 +55,8 @@ def test_too_much_is_refused_at_once(arguments, settings, words):
     os.truncate(write("huge", ""), 5 << 30)
     write("grid.toml", '[grid]\nseed = "1..1001"\nepisodes = "1..1000"')
     write("range.toml", '[grid]\nseed = "0..9000000000000"')
+    write("deep.toml", '# a " in a comment\n' + '"a,".' * 400_000 + "a = 1")
+    write("deep-value.toml", '[grid]\ntask = ["maze"]\nepisodes = ["{' + "a." * 400_000 + 'a=1}"]')
     options = [word for setting in settings.split() for word in ("--set", setting)]
     command = [KNR, *arguments.split(), *options]
     result = subprocess.run(command, capture_output=True, text=True, preexec_fn=cap, timeout=60)

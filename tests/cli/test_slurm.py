@@ -5,12 +5,13 @@ import os
 import shutil
 import socket
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
 
 import pytest
-from command import call, need, refusal, summary, trajectories, write
+from command import BUILD, call, need, refusal, summary, trajectories, write
 
 SWEEP = """
 [fixed]
@@ -91,7 +92,8 @@ def cluster(monkeypatch):
         shutil.rmtree(folder)
 
 
-def test_more_runs_than_an_array_may_have_jobs(cluster):
+def test_more_runs_than_an_array_may_have_jobs(cluster, monkeypatch):
+    monkeypatch.setenv("SBATCH_PARTITION", "another")
     call("sweep", write("s.toml", SWEEP), "--out", "local")
     folder = Path('it\'s "a" <b> $(touch gotcha) 100%j')
     submitted = summary("sweep", "s.toml", "--slurm", "--out", folder)
@@ -108,3 +110,19 @@ def test_more_runs_than_an_array_may_have_jobs(cluster):
     assert "partition" in refusal("sweep", "s.toml", "--slurm", "--set", "slurm.partition=a\nb")
     error = call("sweep", "s.toml", "--slurm", "--set", "slurm.partition=absent", status=1).stderr
     assert "sbatch" in error
+
+
+def test_the_python_command_at_a_site_with_wrappers_and_limits(monkeypatch):
+    fakes = {
+        "scontrol": "echo MaxArraySize = 1001; echo SchedulerParameters = max_array_tasks=4",
+        "sbatch": 'case "$*" in *afterany:42*) exit 1;; esac; echo Welcome; echo "42;site"',
+    }
+    for name, script in fakes.items():
+        Path(write(name, f"#!/bin/sh\n{script}\n")).chmod(0o755)
+    monkeypatch.setenv("PATH", f"{Path.cwd()}:{os.environ['PATH']}")
+    monkeypatch.setenv("PYTHONPATH", str(BUILD / "python"))
+    words = ["-m", "knr", "sweep", write("s.toml", SWEEP), "--slurm", "--out", "out"]
+    assert "as job 42" in call(*words, program=sys.executable, status=1).stderr
+    assert "--array=0-3" in Path("out/slurm/array.sh").read_text()
+    call("out/slurm/array.sh", program="sh", env=os.environ | {"SLURM_ARRAY_TASK_ID": "0"})
+    assert len(trajectories("out")) == 2

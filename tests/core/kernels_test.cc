@@ -50,6 +50,7 @@ TEST(Tile, WhatHasDivergedStaysSo) {
     EXPECT_EQ(exp(-huge)[0], 0);
     EXPECT_EQ(log(Tile(0))[0], -kInfinity);
     EXPECT_EQ(atan2(Tile(0), Tile(0))[0], 0);
+    EXPECT_FLOAT_EQ(atan2(Tile(0), Tile(-0.0))[0], std::atan2(0.0F, -0.0F));
     EXPECT_LE(std::abs(sin(Tile(1e20))[0]), 1);
   });
 }

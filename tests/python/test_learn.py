@@ -94,3 +94,37 @@ def test_a_task_file_is_learned_with_the_options_for_contacts():
     env = knr.make(ROOT / "examples/crane.toml")
     result = knr.learn(env, 8, features="network", repeat=2, value=True, quiet=True)
     assert result.agent.options["agent.value"] and max(result.returns[-3:]) > result.returns[0] / 2
+
+
+def drifting(gymnasium, *bases):
+    class Drifting(gymnasium.Env, *bases):
+        observation_space = gymnasium.spaces.Box(-np.inf, np.inf, (1,), np.float64)
+        action_space = gymnasium.spaces.MultiDiscrete([3], dtype=np.uint8)
+
+        def __init__(self):
+            super().__init__()
+            self.wage = 1
+
+        def reset(self, *, seed=None, options=None):
+            return np.zeros(1), {}
+
+        def step(self, action):
+            assert self.action_space.contains(action)
+            return np.zeros(1), np.array([self.wage]), False, False, {}
+
+    return Drifting()
+
+
+def test_the_oracle_sees_the_environment_as_it_is_now(gymnasium):
+    env = gymnasium.wrappers.TimeLimit(drifting(gymnasium, gymnasium.utils.EzPickle), 30)
+    env.unwrapped.wage = 5
+    result = knr.learn(env, 1, quiet=True, oracle=lambda x, u: x)
+    assert result.returns == result.oracle_returns == [150]
+
+
+def test_a_time_limit_needs_no_spec(gymnasium):
+    env = gymnasium.wrappers.TimeLimit(drifting(gymnasium), 1200)
+    assert knr.learn(env, 1, quiet=True, agent="random").steps == [1200]
+    with pytest.raises(TypeError, match="single"):
+        knr.learn(gymnasium.make_vec("Pendulum-v1", 2), 1)
+    gymnasium.make(knr.make("pendulum").spec, render_mode=None).reset()

@@ -107,10 +107,8 @@ class AdaptiveController {
   void VelocityLaw(const Measurement& measurement, ConstMatrixRef b, double weight);
   void LeastSquaresLaw(double weight);
   void RestoreRidge(double unit);
-  // Each returns the new weights, in the posterior's shape.
-  MatrixRef RlsLaw(double weight);
-  MatrixRef NewtonLaw(double weight);
-  MatrixRef Solve();
+  void RlsLaw(double weight);
+  void NewtonLaw(double weight);
 
   AdaptiveProblem problem_;
   AdaptiveOptions options_;
@@ -127,8 +125,7 @@ class AdaptiveController {
   bool outgrown_ = false;  // whether a feature is larger than ever
   Matrix y_, scaled_;      // Y's rows, and the same over the squared scales
   Vector inverse_squares_, correction_, wanted_, control_, mismatch_, residual_, row_, target_;
-  Vector previous_;
-  Matrix inverse_, gram_;
+  Matrix direction_, inverse_, gram_;
   double input_size_ = 0;
   bool inverse_is_given_ = false;  // whether inverse_ is that of the problem's B
   Scratch scratch_;

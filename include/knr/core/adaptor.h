@@ -67,7 +67,7 @@ class FunctionDynamics final : public Dynamics {
 
   void StepBatch(ConstBatch x, ConstBatch u, Batch next, Scratch& scratch) const override {
     if constexpr (kTakesTiles<F>) {
-      for (int t = 0; t < x.tiles(); ++t) f_(x.tile(t), u.tile(t), next.tile(t));
+      EachTile(x.tiles(), [&](int t) { f_(x.tile(t), u.tile(t), next.tile(t)); });
     } else {
       Dynamics::StepBatch(x, u, next, scratch);
     }
@@ -141,9 +141,9 @@ class FunctionCost final : public Cost {
 
   void RunningBatch(const TransitionBatch& step, VectorRef costs, Scratch& scratch) const override {
     if constexpr (kHasRunning<Tile>) {
-      for (int t = 0; t < step.x.tiles(); ++t) {
+      EachTile(step.x.tiles(), [&](int t) {
         Widen(Call(step.x.tile(t), step.u.tile(t), step.next.tile(t), step.time), t, costs);
-      }
+      });
     } else {
       Cost::RunningBatch(step, costs, scratch);
     }

@@ -13,6 +13,8 @@ double Mean(ConstVectorRef values);
 double InterquartileMean(Vector values);
 // With linear interpolation between the sorted values.
 double Quantile(Vector values, double share);
+// NaN counts as larger than any number, as befits a run that failed.
+double Median(Vector values);
 
 // The least-squares slope of log curve[i] against log(i + 1), from the index `first` on. NaN unless
 // there are two such points and all are positive.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <memory>
 
@@ -33,7 +34,14 @@ void ParallelFor(int count, const Body& body) {
   internal::ParallelFor(count, std::cref(body));
 }
 
-// The same if `parallel`, and else in order on the calling thread.
+// Cuts `count` items into pieces of `size`, and calls body(first, count) for each.
+template <typename Body>
+void ParallelPieces(int count, int size, const Body& body) {
+  ParallelFor((count + size - 1) / size,
+              [&](int i, int) { body(i * size, std::min(size, count - i * size)); });
+}
+
+// ParallelFor if `parallel`, and else in order on the calling thread.
 template <typename Body>
 void ParallelForIf(bool parallel, int count, const Body& body) {
   if (parallel) return ParallelFor(count, body);

@@ -55,6 +55,33 @@ Result EachLane(F lane) {
   return result;
 }
 
+#if defined(__x86_64__) && !defined(__AVX2__) && defined(__OPTIMIZE__)
+template <typename F>
+[[gnu::target("avx2"), gnu::flatten]] void WithAvx2(const F& f) {
+  f();
+}
+
+// Calls f, with its arithmetic on tiles compiled for AVX2 too. That fuses no multiplication with an
+// addition, so the result is the same on every CPU.
+template <typename F>
+void Vectorized(const F& f) {
+  __builtin_cpu_supports("avx2") ? WithAvx2(f) : f();
+}
+#else
+template <typename F>
+void Vectorized(const F& f) {
+  f();
+}
+#endif
+
+// Calls f(t) for each of `count` tiles.
+template <typename F>
+void EachTile(int count, const F& f) {
+  Vectorized([&] {
+    for (int t = 0; t < count; ++t) f(t);
+  });
+}
+
 }  // namespace internal
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is an operator.

@@ -65,6 +65,8 @@ struct SweepRequest {
   bool run = true;      // whether to run what is unfinished,
   bool collect = true;  // and whether to write the sweep's own table and report
   bool slurm = false;   // submits both to Slurm instead
+  // The words that start the command in Slurm's jobs; empty for the running program.
+  std::vector<std::string> program = {};
 };
 
 Outcome RunSweep(const Registry& registry, const SweepRequest& request,

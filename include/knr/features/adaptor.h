@@ -25,7 +25,7 @@ class FunctionFeatures final : public FeatureMap {
 
   void EvaluateBatch(ConstBatch z, Batch phi, Scratch& scratch) const override {
     if constexpr (kTakesTiles<F>) {
-      for (int t = 0; t < z.tiles(); ++t) Call(z.tile(t), phi.tile(t));
+      EachTile(z.tiles(), [&](int t) { Call(z.tile(t), phi.tile(t)); });
     } else {
       FeatureMap::EvaluateBatch(z, phi, scratch);
     }

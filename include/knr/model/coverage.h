@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "knr/core/matrix.h"
+#include "knr/io/record.h"
 
 namespace knr {
 
@@ -13,6 +14,10 @@ class Coverage {
   void Add(ConstVectorRef point);
   // The distance to the nearest ball, and infinite if there is none.
   double Distance(ConstVectorRef point) const;
+  bool empty() const { return centres_.rows() == 0; }
+
+  Record Save() const;
+  void Restore(const Record& record, int size);
 
  private:
   Matrix centres_;

@@ -130,20 +130,14 @@ class Adapting final : public Job {
 
   JobResult Summarize(const Vector& costs, Vector final_costs, double control_regret,
                       const Vector& prediction) {
-    const auto median = [](Vector values) {
-      std::replace_if(
-          values.begin(), values.end(), [](double v) { return std::isnan(v); }, HUGE_VAL);
-      std::sort(values.begin(), values.end());
-      return (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
-    };
     for (double& cost : final_costs) cost = std::sqrt(cost);
     const std::int64_t diverged =
         std::count_if(costs.begin(), costs.end(), [](double v) { return std::isnan(v); });
     JobResult result{.report = Page("knr adapt " + name_), .table = {{"figure", "value"}}};
     result.summary.Set("average_costs", costs);
     result.summary.Set("final_rms", final_costs);
-    result.Show("median_cost", median(costs));
-    result.Show("median_final_rms", median(final_costs));
+    result.Show("median_cost", Median(costs));
+    result.Show("median_final_rms", Median(final_costs));
     result.Show("diverged", diverged);
     result.Show("control_regret", control_regret);
     result.Show("prediction_regret", prediction.back());

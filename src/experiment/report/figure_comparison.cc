@@ -25,16 +25,14 @@ std::string Option(const RunData& run, const std::string& key) {
   return run.config.contains(key) ? ToString(run.config.at(key)) : "";
 }
 
-// A figure that is missing counts as the worst.
-double Median(const std::vector<const RunData*>& runs, const std::string& figure) {
+double MedianOf(const std::vector<const RunData*>& runs, const std::string& figure) {
   Vector values;
   for (const RunData* run : runs) {
     if (const auto found = run->figures.find(figure); found != run->figures.end()) {
-      values.push_back(std::isnan(found->second) ? 1e300 : found->second);
+      values.push_back(found->second);
     }
   }
-  const double median = Quantile(values, 0.5);
-  return median < 1e299 ? median : std::nan("");
+  return Median(std::move(values));
 }
 
 std::string Csv(const std::vector<RunData>& runs, const std::vector<std::string>& keys) {
@@ -67,7 +65,7 @@ void Plot(const Groups& groups, const std::vector<std::string>& keys, size_t axi
       if (k != axis)
         label.push_back((ToNumber(ParseValue(values[k])) ? keys[k] + "=" : "") + values[k]);
     }
-    const double median = Median(runs, figure);
+    const double median = MedianOf(runs, figure);
     positive = positive && !(median <= 0);
     lines[fmt::to_string(fmt::join(label, ", "))]
          [ToNumber(ParseValue(values[axis])).value_or(std::nan(""))] = median;
@@ -115,8 +113,8 @@ void CompareFigures(const std::vector<RunData>& runs, const std::filesystem::pat
     for (size_t k = 0; k < keys.size(); ++k)
       result.summary.Set({"medians", index, keys[k]}, ParseValue(values[k]));
     for (const std::string& name : shown) {
-      row.push_back(Rounded(Median(members, name)));
-      result.summary.Set({"medians", index, name}, Median(members, name));
+      row.push_back(Rounded(MedianOf(members, name)));
+      result.summary.Set({"medians", index, name}, MedianOf(members, name));
     }
     ++index;
     if (table.size() <= kMostTableRows) table.push_back(row);

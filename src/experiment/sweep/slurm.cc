@@ -1,5 +1,7 @@
 #include "slurm.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cctype>
 #include <cstdio>
@@ -29,18 +31,22 @@ std::string OutputOf(const std::string& command) {
   return output;
 }
 
-// An array's indices must be below the cluster's MaxArraySize.
+// An array's indices must be below the cluster's MaxArraySize, and a site may limit their number.
 int MostJobs() {
   const std::string config = OutputOf("scontrol show config");
-  const size_t equals = config.find('=', config.find("MaxArraySize"));
-  if (equals == config.npos) return kMaxSweepRuns;
-  return static_cast<int>(std::clamp(std::strtol(&config[equals + 1], nullptr, 10), 1L, 1L << 30));
+  long most = kMaxSweepRuns;
+  for (const char* name : {"MaxArraySize", "max_array_tasks"}) {
+    const size_t equals = config.find('=', config.find(name));
+    if (equals != config.npos)
+      most = std::clamp(std::strtol(&config[equals + 1], nullptr, 10), 1L, most);
+  }
+  return static_cast<int>(most);
 }
 
-// The lines that both scripts begin with. Slurm has quoting rules of its own, so nothing that would
-// need quotes is let into them.
-std::string Preamble(const SlurmOptions& options) {
-  std::string text = fmt::format("#!/bin/sh\n#SBATCH --cpus-per-task={}\n", options.cores);
+// What both jobs ask for. Slurm has quoting rules of its own, so nothing that would need quotes is
+// let in.
+std::vector<std::string> Resources(const SlurmOptions& options) {
+  std::vector<std::string> flags = {fmt::format("--cpus-per-task={}", options.cores)};
   const std::pair<const char*, const std::string&> lines[] = {{"partition", options.partition},
                                                               {"time", options.time},
                                                               {"mem", options.memory},
@@ -52,45 +58,60 @@ std::string Preamble(const SlurmOptions& options) {
     };
     Require(std::all_of(value.begin(), value.end(), is_plain),
             "Slurm's {} is \"{}\"; it may hold only letters, digits and _-.,:+@", name, value);
-    if (!value.empty()) text += fmt::format("#SBATCH --{}={}\n", name, value);
+    if (!value.empty()) flags.push_back(fmt::format("--{}={}", name, value));
   }
-  return text;
+  return flags;
 }
 
 // Returns the job's id. Its log goes beside the script, under the pattern `log`.
-std::string Submit(const fs::path& script, const std::string& text, const std::string& log,
-                   const std::string& flags) {
+std::string Submit(const fs::path& script, const std::vector<std::string>& resources,
+                   const std::string& text, const std::string& log, const std::string& flags) {
   std::string folder;  // as a pattern that stands for itself
   for (const char c : script.parent_path().string()) folder.append(c == '%' ? 2 : 1, c);
   Require(folder.find('\\') == folder.npos, "Slurm cannot log to {}, which has a backslash",
           folder);
-  WriteFile(script, text);
-  const std::string output = OutputOf(fmt::format(
-      "sbatch --parsable --output={} {} {}", Quoted(folder + "/" + log), flags, Quoted(script)));
-  return output.substr(0, output.find_first_not_of("0123456789"));
+  WriteFile(script,
+            fmt::format("#!/bin/sh\n#SBATCH {}\n{}", fmt::join(resources, "\n#SBATCH "), text));
+  // On the command line too, since SBATCH_PARTITION and the like would override the script.
+  const std::string output =
+      OutputOf(fmt::format("sbatch --parsable --output={} {} {} {}", Quoted(folder + "/" + log),
+                           fmt::join(resources, " "), flags, Quoted(script)));
+  // A site's wrapper may print lines before it.
+  const std::string line = output.substr(output.rfind('\n', output.size() - 2) + 1);
+  std::string id = line.substr(0, line.find_first_not_of("0123456789"));
+  if (id.empty()) throw std::runtime_error("sbatch gave no job id, but: " + output);
+  return id;
 }
 
 }  // namespace
 
-Outcome SubmitToSlurm(const SweepFile& sweep, const fs::path& folder) {
-  const std::string preamble = Preamble(sweep.slurm);
+Outcome SubmitToSlurm(const SweepFile& sweep, const fs::path& folder,
+                      std::vector<std::string> program) {
+  const std::vector<std::string> resources = Resources(sweep.slurm);
   const int jobs = std::min({sweep.runs(), sweep.slurm.jobs, MostJobs()});
   const fs::path absolute = fs::absolute(folder), scripts = absolute / "slurm";
   fs::create_directories(scripts);
-  const std::string command =
-      fmt::format("cd {} || exit\nexec {} sweep {} --out {} --threads {}",
-                  Quoted(fs::current_path()), Quoted(fs::read_symlink("/proc/self/exe")),
-                  Quoted(absolute / kConfigFile), Quoted(absolute), sweep.slurm.cores);
+  if (program.empty()) program = {fs::read_symlink("/proc/self/exe")};
+  for (std::string& word : program) word = Quoted(word);
+  const std::string command = fmt::format(
+      "cd {} || exit\nexec {} sweep {} --out {} --threads {}", Quoted(fs::current_path()),
+      fmt::join(program, " "), Quoted(absolute / kConfigFile), Quoted(absolute), sweep.slurm.cores);
   const std::string array =
-      Submit(scripts / "array.sh",
-             fmt::format("{}#SBATCH --job-name=knr-sweep\n#SBATCH --array=0-{}\n"
+      Submit(scripts / "array.sh", resources,
+             fmt::format("#SBATCH --job-name=knr-sweep\n#SBATCH --array=0-{}\n"
                          "{} --no-collect --shard \"$((SLURM_ARRAY_TASK_ID + 1))/{}\"\n",
-                         preamble, jobs - 1, command, jobs),
+                         jobs - 1, command, jobs),
              "%A_%a.log", "");
-  const std::string report =
-      Submit(scripts / "report.sh",
-             fmt::format("{}#SBATCH --job-name=knr-report\n{} --collect\n", preamble, command),
-             "%j.log", "--dependency=afterany:" + array);
+  std::string report;
+  try {
+    report = Submit(scripts / "report.sh", resources,
+                    fmt::format("#SBATCH --job-name=knr-report\n{} --collect\n", command), "%j.log",
+                    "--dependency=afterany:" + array);
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error(
+        fmt::format("{}\nThe runs were submitted, as job {}; when they end, use --collect",
+                    error.what(), array));
+  }
 
   Summary summary;
   summary.Set("runs", sweep.runs());

@@ -153,7 +153,7 @@ Outcome RunSweep(const Registry& registry, const SweepRequest& request, const Pr
   if (fs::exists(folder / kConfigFile)) RequireSameSweep(sweep, folder);
   if (alone) RemovePartialFiles(folder);
   WriteFile(folder / kConfigFile, sweep.Toml());
-  if (request.slurm) return SubmitToSlurm(sweep, folder);
+  if (request.slurm) return SubmitToSlurm(sweep, folder, request.program);
 
   Outcome outcome{folder, "", {}};
   WithThreads(sample->threads(), [&] {

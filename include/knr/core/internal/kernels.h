@@ -71,9 +71,8 @@ struct Kernels {
   // tanh, or max(0, x), in place; and slopes times its derivative, given its outputs.
   void (*activate)(bool relu, VectorRef values);
   void (*activation_slopes)(bool relu, const double* outputs, VectorRef slopes);
-  // One step on the sum of the rows of `gradients`. `moments` are the running mean and mean square.
-  void (*adam)(double rate, double momentum, double memory, ConstMatrixRef gradients,
-               MatrixRef moments, VectorRef parameters);
+  // Turns a gradient into a step. `moments` are its running mean and mean square.
+  void (*adam)(double rate, double momentum, double memory, MatrixRef moments, VectorRef gradient);
 };
 
 const Kernels& ActiveKernels();
