@@ -59,6 +59,8 @@ set_source_files_properties(src/experiment/summary.cc PROPERTIES
 target_compile_features(knr PUBLIC cxx_std_20)
 target_include_directories(knr PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                       $<INSTALL_INTERFACE:include>)
+# Users' formulas run in the rollouts, tens of times slower if they are not optimised.
+target_compile_options(knr INTERFACE $<$<CONFIG:>:-O3>)
 target_link_libraries(knr PUBLIC Ceres::ceres)  # for the Jets of adaptor.h
 set_target_properties(knr PROPERTIES VERSION ${PROJECT_VERSION}
                       SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})

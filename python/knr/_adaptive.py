@@ -1,5 +1,7 @@
 """Adaptive control, inside a fast loop."""
 
+from __future__ import annotations
+
 import os
 
 import numpy as np
@@ -62,7 +64,7 @@ class AdaptiveController(_core.AdaptiveController):
     @classmethod
     def load(
         cls, path: str | os.PathLike[str], *, features: StateFeatures | None = None
-    ) -> "AdaptiveController":
+    ) -> AdaptiveController:
         """Functions are not saved: pass the one that the controller was made with."""
         self = cls.__new__(cls)
         _core.AdaptiveController.__init__(self, path, saved_map(features, path, "controller"))

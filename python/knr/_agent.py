@@ -1,5 +1,7 @@
 """The ask-and-tell agent."""
 
+from __future__ import annotations
+
 import math
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -183,7 +185,7 @@ class Agent:
         nominal: BatchFunction | None = None,
         initial_policy: Callable[[Any], Any] | None = None,
         threads: int | None = None,
-    ) -> "Agent":
+    ) -> Agent:
         """It goes on from the next episode as the saved agent would.
 
         Functions are not saved: pass those that the agent was made with.

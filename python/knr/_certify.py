@@ -1,5 +1,7 @@
 """Stability certificates from trajectories."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -48,9 +50,7 @@ class Certificate:
         self._core.save(path)
 
     @staticmethod
-    def load(
-        path: str | os.PathLike[str], *, features: StateFeatures | None = None
-    ) -> "Certificate":
+    def load(path: str | os.PathLike[str], *, features: StateFeatures | None = None) -> Certificate:
         """Functions are not saved: pass the one that the certificate was made with."""
         return Certificate(_core.Certificate(path, saved_map(features, path, "certificate")))
 

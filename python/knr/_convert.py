@@ -1,5 +1,7 @@
 """Turns spaces, arrays, options and callables into what the library takes."""
 
+from __future__ import annotations
+
 import math
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -34,7 +36,7 @@ class Layout:
         return {"shape": ",".join(map(str, self.shape)), "dtype": self.dtype}
 
     @staticmethod
-    def of(settings: Mapping[str, Setting], space: _core.Space) -> "Layout":
+    def of(settings: Mapping[str, Setting], space: _core.Space) -> Layout:
         """From `settings()`. A file from C++ has none, and gets vectors of floats."""
         shape = str(settings.get("shape", space.size)).split(",")
         return Layout(tuple(int(n) for n in shape if n), str(settings.get("dtype", "float64")))

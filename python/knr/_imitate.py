@@ -1,5 +1,7 @@
 """Imitation learning."""
 
+from __future__ import annotations
+
 import operator
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -27,9 +29,7 @@ class Policy(_core.Policy):
     """`policy(x)` takes one observation or a batch. It comes from `imitate`, `clone` or `load`."""
 
     @classmethod
-    def load(
-        cls, path: str | os.PathLike[str], *, features: StateFeatures | None = None
-    ) -> "Policy":
+    def load(cls, path: str | os.PathLike[str], *, features: StateFeatures | None = None) -> Policy:
         """Functions are not saved: pass the one that the policy was made with."""
         return cls(path, saved_map(features, path, "policy"))
 

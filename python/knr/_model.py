@@ -1,5 +1,7 @@
 """A model of the dynamics, from arrays of transitions."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -43,7 +45,7 @@ class Model:
         *,
         features: Features | None = None,
         nominal: BatchFunction | None = None,
-    ) -> "Model":
+    ) -> Model:
         """Functions are not saved: pass those that the model was made with."""
         record = _core.Record.load(path, "model")
         spaces = record.space("observations"), record.space("controls")

@@ -1,5 +1,7 @@
 """The planners on their own."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any

@@ -1,4 +1,6 @@
 // The split into two parts, and the one look at the second.
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <numeric>
 
@@ -84,13 +86,15 @@ Path Paired(const Path& a, const Path& b, const Vector& equilibrium) {
   return pair;
 }
 
-// Where noise, or rounding, hides the motion. A ball that would hide much of the motion is refused.
+// Where noise, or the rounding of the data or of the equilibrium, hides the motion. A ball that
+// would hide much of the motion is refused.
 double NoisyRadius(std::span<const Path> paths, int states, const Motion& motion,
                    const Noise& noise) {
   constexpr double kDeviations = 15;
   if (!motion.shrinks) return 0;
-  const double radius =
-      std::clamp(kDeviations * noise.slope / motion.decay, 1e-8 * motion.peak, motion.peak / 4);
+  const double rest = paths[0].states.cols() == states ? RestingDistance(paths) : 0;
+  const double blur = std::max(noise.slope / motion.decay, rest < motion.peak / 100 ? rest : 0);
+  const double radius = std::clamp(kDeviations * blur, 1e-8 * motion.peak, motion.peak / 4);
   const auto enters = [&](const Path& path) {
     return Distance(path.states[path.states.rows() - 1], states) < radius;
   };
@@ -118,9 +122,10 @@ Certificate CertifyChecked(const std::vector<Path>& paths, const CertifyOptions&
   std::vector<Path> some(std::min(training, 300));
   for (size_t i = 0; i < some.size(); ++i) some[i] = unit(i);
   Motion motion = MeasureMotion(some, n, options.discrete);
-  const bool astray =
-      options.condition == Condition::kLyapunov && GatherElsewhere(some, motion.peak);
-  if (astray) motion.shrinks = false;
+  Vector astray;
+  if (options.condition == Condition::kLyapunov) astray = GatheringElsewhere(some, motion.peak);
+  for (size_t j = 0; j < astray.size(); ++j) astray[j] += options.equilibrium[j];
+  if (!astray.empty()) motion.shrinks = false;
   const Noise noise = options.discrete ? Noise{0, 0} : MeasureNoise(some, options.window);
   Difference difference = options.discrete ? Difference{} : Difference{1e-4 * motion.time, false};
   const double radius = options.radius >= 0           ? options.radius
@@ -193,7 +198,10 @@ Certificate CertifyChecked(const std::vector<Path>& paths, const CertifyOptions&
     claim.failure =
         barrier || motion.shrinks
             ? "no function that was tried meets the condition on the training trajectories"
-        : astray     ? "the trajectories end around a point that is not the given equilibrium"
+        : !astray.empty()
+            ? fmt::format(
+                  "the trajectories end around ({:.6g}), which is not the given equilibrium",
+                  fmt::join(astray, ", "))
         : sides == 2 ? "most pairs of trajectories end no nearer to each other than they began"
                      : "most trajectories end no nearer to the equilibrium than they began";
     return result;

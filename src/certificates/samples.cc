@@ -49,7 +49,7 @@ std::vector<Vector> ValuesOf(const Potential& potential, std::span<const Samples
   return values;
 }
 
-bool GatherElsewhere(std::span<const Path> paths, double peak) {
+Vector GatheringElsewhere(std::span<const Path> paths, double peak) {
   const int count = static_cast<int>(paths.size());
   Matrix starts, ends;
   for (const Path& path : paths) {
@@ -65,7 +65,19 @@ bool GatherElsewhere(std::span<const Path> paths, double peak) {
   const Vector from = middle(starts), to = middle(ends);
   Vector squares(count);
   for (int i = 0; i < count; ++i) squares[i] = SquaredDistance(ends[i], to);
-  return Dot(to, to) > std::max({Quantile(squares, 0.5), Dot(from, from) / 4, Square(peak / 10)});
+  const double least = std::max({Quantile(squares, 0.5), Dot(from, from) / 4, Square(peak / 10)});
+  return Dot(to, to) > least ? to : Vector();
+}
+
+double RestingDistance(std::span<const Path> paths) {
+  Vector distances, moves;
+  for (const auto& [x, times] : paths) {
+    const ConstVectorRef last = x[x.rows() - 1];
+    distances.push_back(Dot(last, last));
+    moves.push_back(SquaredDistance(last, x[(x.rows() - 1) * 3 / 4]));
+  }
+  const double distance = std::sqrt(Median(distances));
+  return std::sqrt(Median(moves)) < distance / 4 ? distance : 0;
 }
 
 Motion MeasureMotion(std::span<const Path> paths, int states, bool discrete) {

@@ -59,9 +59,12 @@ struct Motion {
   }
 };
 
-// Whether they end together at a point away from the equilibrium, and have not come half of the way
-// to it. On a short log a flexible V would fall all the same.
-bool GatherElsewhere(std::span<const Path> paths, double peak);
+// The point where they end together, if it is away from the equilibrium and they have not come half
+// of the way to that; else empty. On a short log a flexible V would fall all the same.
+Vector GatheringElsewhere(std::span<const Path> paths, double peak);
+
+// How far from the equilibrium they come to rest, as they do if it was rounded; else 0.
+double RestingDistance(std::span<const Path> paths);
 
 Motion MeasureMotion(std::span<const Path> paths, int states, bool discrete);
 

@@ -53,7 +53,6 @@ class Parser {
         "SOURCE", inputs_,
         "pendulum, van-der-pol or minitaur; CSV logs; or a folder of run or imitate");
     AddStateArguments(certify);
-    AddText(certify, "--group", "log.group", "A column that tells a file's trajectories apart");
     AddText(certify, "--equilibrium", "certify.equilibrium",
             "Its numbers, separated by commas; by default 0");
     AddSeed(certify);
@@ -85,9 +84,12 @@ class Parser {
 
     CLI::App* options =
         app_.add_subcommand("options", "List the keys that --set and --config take");
-    options->add_option("COMMAND", arguments_.job.command, "run, plan, adapt, certify or imitate")
+    options
+        ->add_option("COMMAND", arguments_.job.command,
+                     "run, plan, fit, score, adapt, certify or imitate")
         ->required();
-    AddText(options, "TASK", "task.name", "One of `knr tasks`");
+    options->add_option("TASK", inputs_, "What the command runs on: a task, a system or a folder")
+        ->expected(1);
   }
 
   std::optional<Arguments> Parse(int argc, const char* const* argv) {
@@ -154,6 +156,7 @@ class Parser {
     AddText(command, "--state", "log.state", "The state's columns, separated by commas");
     AddText(command, "--angles", "log.angles", "The state's columns that are angles, in radians");
     AddText(command, "--time", "log.time", "A column of times; a restart in it splits a log");
+    AddText(command, "--group", "log.group", "A column that tells a file's trajectories apart");
   }
 
   void AddControlArguments(CLI::App* command) {
@@ -176,9 +179,9 @@ class Parser {
 
   // The source of `certify` and `imitate` is a name, unless it looks like logs or results.
   bool NamesATask() const {
-    if ((arguments_.subcommand != "certify" && arguments_.subcommand != "imitate") ||
-        inputs_.size() != 1)
-      return false;
+    const std::string& command = arguments_.job.command;
+    if (inputs_.size() != 1) return false;
+    if (command != "certify" && command != "imitate") return arguments_.subcommand == "options";
     return !arguments_.job.settings.contains("log.state") &&
            inputs_[0].find_first_of("/.") == std::string::npos &&
            !std::filesystem::exists(std::filesystem::path(inputs_[0]) / "config.toml");
@@ -199,7 +202,12 @@ class Parser {
     for (const CLI::Option* other : app_.get_subcommands()[0]->get_options()) {
       if (other->nonpositional()) known.push_back(other->get_name());
     }
-    FailUnknown("option", option->substr(0, option->find('=')), known);
+    try {
+      FailUnknown("option", option->substr(0, option->find('=')), known);
+    } catch (const UnknownName& error) {
+      Fail("{}\nOther options take --set section.key=value; `knr options` lists them.",
+           error.what());
+    }
   }
 
   void FillSweep() {

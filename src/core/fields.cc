@@ -67,8 +67,11 @@ void FailUnknown(std::string_view kind, std::string_view name,
   const auto distance = [&](const std::string& candidate) {
     // A key may have been given without its section, or in the wrong one.
     const auto last_part = [](std::string_view key) { return key.substr(key.rfind('.') + 1); };
-    return std::min(EditDistance(name, candidate),
-                    EditDistance(last_part(name), last_part(candidate)) + 2);
+    // A column may have been given without its unit.
+    const std::string_view first_word =
+        std::string_view(candidate).substr(0, candidate.find_first_of(" [("));
+    return std::min({EditDistance(name, candidate), EditDistance(name, first_word) + 1,
+                     EditDistance(last_part(name), last_part(candidate)) + 2});
   };
   const auto nearest = std::min_element(
       known.begin(), known.end(), [&](auto& a, auto& b) { return distance(a) < distance(b); });

@@ -58,6 +58,8 @@ std::unique_ptr<Job> MakeRunJob(const Registry& registry, const Settings& settin
 std::unique_ptr<Job> MakePlanJob(const Registry& registry, const Settings& settings);
 std::unique_ptr<Job> MakeFitJob(const Registry& registry, const Settings& settings);
 std::unique_ptr<Job> MakeScoreJob(const Registry& registry, const Settings& settings);
+// `fit` or `score` with no logs, which can only list its options.
+std::unique_ptr<Job> MakeEmptyLogJob(const std::string& command);
 std::unique_ptr<Job> MakeAdaptJob(const Registry& registry, const Settings& settings);
 std::unique_ptr<Job> MakeCertifyJob(const Registry& registry, const Settings& settings);
 std::unique_ptr<Job> MakeImitateJob(const Registry& registry, const Settings& settings);

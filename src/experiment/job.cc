@@ -173,7 +173,9 @@ Outcome ListTasks(const Registry& registry) {
 
 std::string DescribeOptions(const Registry& registry, const std::string& command,
                             const Settings& settings) {
-  const std::unique_ptr<Job> job = MakeJob(registry, command, settings);
+  const std::unique_ptr<Job> job = command == "fit" || command == "score"
+                                       ? MakeEmptyLogJob(command)
+                                       : MakeJob(registry, command, settings);
   const Fields fields = job->AllFields();
   std::string text = "| key | value | allowed | meaning |\n|---|---|---|---|\n";
   for (const Fields::Field& field : fields.all()) {

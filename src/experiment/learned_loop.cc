@@ -20,8 +20,9 @@ Task TaskOf(const Registry& registry, const Settings& config) {
 
 LearnedLoop::LearnedLoop(const Registry& registry, const std::filesystem::path& folder)
     : config_(ReadConfig(folder / kConfigFile)) {
-  Require(config_["command"] == Value("run"), "{} holds results of `knr {}`, not of `knr run`",
-          folder.string(), ToString(config_["command"]));
+  Require(config_["command"] == Value("run"),
+          "{} holds the results of `{}`, and not those of `knr run`", folder.string(),
+          ToString(config_["command"]));
   Require(std::filesystem::exists(folder / kSummaryFile), "the run in {} has not finished",
           folder.string());
   endless_ = task_ = TaskOf(registry, config_);

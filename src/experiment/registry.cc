@@ -76,6 +76,8 @@ const Registry::TaskEntry& Registry::task(const std::string& name) const {
       name == "inverted-pendulum" || name == "reacher" || name == "hopper" || name == "armhand";
   Require(!robot || tasks_.contains(name),
           "the task {} needs MuJoCo, which this knr was built without", name);
+  Require(!name.ends_with(".xml") || tasks_.contains(name),
+          "{} is a model alone; name it in a TOML task file, beside a cost", name);
   return Find("task", name, tasks_);
 }
 

@@ -21,7 +21,10 @@ FeaturePtr Rebuild(const Record& record, const std::vector<FeaturePtr>& custom) 
   const std::string& name = record.GetText("name");
   if (record.Has("custom")) {
     if (FeaturePtr found = FindCustom(name, custom)) return found;
-    Fail("the saved model needs the custom feature map \"{}\"; pass it when loading", name);
+    Fail(
+        "the saved model needs the custom feature map \"{}\"; pass it when loading, or name it in "
+        "model.map",
+        name);
   }
   const int inputs = record.GetInt("inputs");
   if (name == "fourier") return LoadFourier(record);

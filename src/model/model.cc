@@ -1,5 +1,7 @@
 #include "knr/model/model.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "knr/core/internal/require.h"
@@ -197,6 +199,25 @@ void RequireModelFits(const Model& model, const Problem& problem) {
   Require(states == problem.observations.size() && controls == problem.controls.size(),
           "the model has {} states and {} controls, but the task has {} and {}", states, controls,
           problem.observations.size(), problem.controls.size());
+  const Vector mean = model.MeanInput();
+  const auto check = [&](std::string_view kind, const Space& own, const Space& wanted, int first) {
+    Require(own.names == wanted.names || !std::ranges::is_permutation(own.names, wanted.names),
+            "the model's {}s are {}, but the task has them in the order {}", kind,
+            fmt::join(own.names, ","), fmt::join(wanted.names, ","));
+    for (int j = 0; !mean.empty() && j < wanted.size(); ++j) {
+      const double value = mean[first + j], width = wanted.upper[j] - wanted.lower[j];
+      if (wanted.IsAngle(j) || width == 0 ||
+          !(value < wanted.lower[j] - width || value > wanted.upper[j] + width))
+        continue;
+      Fail(
+          "{} {} averages {:.3g} in the model's data, but the task keeps it from {} to {}; are the "
+          "columns in another order, or in other units?",
+          kind, own.names.empty() ? std::to_string(j) : own.names[j], value, wanted.lower[j],
+          wanted.upper[j]);
+    }
+  };
+  check("state", model.observations(), problem.observations, 0);
+  check("control", model.controls(), problem.controls, states);
 }
 
 }  // namespace knr

@@ -185,6 +185,14 @@ Prediction Regression::Predict(ConstMatrixRef z) const {
   return prediction;
 }
 
+Vector Regression::MeanInput() const {
+  Vector mean(data_.rows() > 0 ? features()->inputs() : 0);
+  for (int i = 0; i < data_.rows(); ++i) {
+    for (size_t j = 0; j < mean.size(); ++j) mean[j] += data_[i][j] / data_.rows();
+  }
+  return mean;
+}
+
 Record Regression::Save() const {
   Record record;
   record.Set("posterior", posterior_.Save());

@@ -129,6 +129,16 @@ TEST(Certify, NeverLooksAtTheHoldoutBeforeItHasChosen) {
   }
 }
 
+TEST(Certify, ARoundedEquilibriumCostsOnlyASmallBall) {
+  CertifyOptions options;
+  options.equilibrium = {0.002, 0};
+  const Claim claim = Certify(Simulate(Damped, {.count = 300, .samples = 600}), options).claim;
+  EXPECT_TRUE(claim.certified) << claim.failure;
+  EXPECT_GT(claim.radius, 0.002);
+  EXPECT_LT(claim.radius, 0.1);
+  EXPECT_GT(claim.rate, 0.5);
+}
+
 TEST(Certify, ClaimsNothingFalse) {
   const std::map<std::string, Field> fields = {
       {"unstable",

@@ -55,7 +55,7 @@ def test_logs_give_the_same_claim_however_they_are_laid_out():
     assert again["rate"] == pytest.approx(apart["rate"], rel=0.01)
     for wrong in ("0,0", "2.5,0"):
         claim = call("certify", joined, *COLUMNS, "--equilibrium", wrong).stdout
-        assert "not the given equilibrium" in claim
+        assert "which is not the given equilibrium" in claim
 
 
 def test_no_certificate_is_a_result():

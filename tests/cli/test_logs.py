@@ -73,6 +73,27 @@ def test_gaps_restarts_and_empty_cells_drop_only_what_they_touch():
     assert "dropped 5 transitions" in result.stderr
 
 
+def test_episodes_in_one_file_are_told_apart_or_pointed_out():
+    tables = [log(seed, 100) for seed in range(3)]
+    separate = summary("fit", *(save(f"{i}.csv", t) for i, t in enumerate(tables)), *COLUMNS)
+    joined = np.vstack(tables)
+    joined[:, 0] = np.repeat([7, 3, 7], 100)
+    text = Path(save("all.csv", joined)).read_text()
+    for name, flags in (("Episode", []), ("trial", ["--group", "trial"])):
+        file = write("all.csv", text.replace("time", name))
+        assert summary("fit", file, *COLUMNS, *flags)["noise"] == separate["noise"]
+    joined[100:, 2] += 30
+    assert "jumps at transition 100;" in call("fit", save("all.csv", joined), *COLUMNS).stderr
+    assert "jumps" not in call("fit", "0.csv", *COLUMNS).stderr
+    assert "--angles" in call("fit", "0.csv", *COLUMNS[:4]).stderr
+
+
+def test_a_model_of_other_columns_is_refused():
+    call("run", "mountain-car", "--episodes", 1, "--no-oracle", "--out", "a")
+    call("fit", "a/trajectories.csv", "--state", "x1,x0", "--control", "u0", "--out", "b")
+    assert "another order" in refusal("run", "mountain-car", "--model", "b/model.knr")
+
+
 def test_a_log_as_people_save_it_gives_the_same_model():
     clean = Path(save("a.csv", log(1, 80))).read_text().splitlines()
     lines = [line.replace(",", ";").replace(".", ",") + ';"a; b";' for line in clean[1:]]
@@ -101,6 +122,7 @@ def test_a_run_starts_from_a_model_fitted_to_its_trajectories():
         ("fit a.csv --control torque", "--state"),
         ("fit --state speed --control torque", "no log"),
         ("fit a.csv --state sped --control torque", 'did you mean "speed"'),
+        ("fit units.csv --state h1 --control u", 'did you mean "h1 [mm]"'),
         ("fit a.csv --state speed --control speed", "named twice"),
         ("fit a.csv --state speed --control torque --angles angle", "--angles"),
         ("fit a.csv --state speed --control torque --control-shift 50", "no usable transition"),
@@ -111,5 +133,6 @@ def test_a_run_starts_from_a_model_fitted_to_its_trajectories():
 def test_bad_input_is_named(arguments, words):
     save("a.csv", log(1, 30))
     write("bad.csv", "speed,torque\n1,2\n3,off\n")
+    write("units.csv", "t,h1 [mm],u\n1,2,3\n")
     assert words in refusal(*arguments.split())
     assert not Path("runs").exists()

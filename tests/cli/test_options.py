@@ -81,7 +81,7 @@ def test_a_folder_that_is_not_empty_is_left_alone():
 
 
 @pytest.mark.parametrize(
-    "job", ["run random-knr", "adapt cartpole", "certify pendulum", "imitate tunable"]
+    "job", ["run random-knr", "fit", "adapt cartpole", "certify pendulum", "imitate tunable"]
 )
 def test_the_manual_lists_the_options_as_they_are(job):
     listed = call("options", *job.split()).stdout.split("\n", 5)[5]  # after the common ones

@@ -58,6 +58,7 @@ class Model {
   // Whether the features and the noise are the prior's, and never fitted.
   bool fixed() const { return regression_.fixed(); }
   int evidence_rows() const { return regression_.evidence_rows(); }
+  Vector MeanInput() const { return regression_.MeanInput(); }
 
   ConfidenceBall Ball() const { return {posterior(), options_.delta, weight_bound()}; }
   // Whether the ball has its stated probability, or is a plug-in estimate.

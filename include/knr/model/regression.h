@@ -45,6 +45,9 @@ class Regression {
   // How many rows the last fit by evidence saw.
   int evidence_rows() const { return evidence_rows_; }
 
+  // Of z over all rows; empty if none are kept.
+  Vector MeanInput() const;
+
   Record Save() const;
   void Restore(const Record& record);
 

@@ -21,7 +21,8 @@ std::vector<Path> ReadPaths(const std::vector<std::string>& files, const PathOpt
       .state = options.state,
       .control = {},
       .angles = options.angles,
-      .time = {}}.Observations();
+      .time = {},
+      .group = {}}.Observations();
   const int n = space.size();
   Require(!options.time.empty(), "--time must name the column of times");
   Require(equilibrium.empty() || std::ssize(equilibrium) == n,

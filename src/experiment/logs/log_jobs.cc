@@ -23,6 +23,8 @@ class LogJob : public Job {
     data_ = logs_->Pair(log_options_.control_shift, history);
     Require(data_.x.rows() > 0, "the logs hold no usable transition ({} touch an empty cell)",
             data_.dropped);
+    if (log_options_.time.empty() && data_.splits == 0)
+      jump_ = FirstJump(data_, log_options_.Observations());
   }
 
   // Starts the result with what the logs held.
@@ -38,8 +40,13 @@ class LogJob : public Job {
            result, progress);
     }
     if (data_.splits > 0) {
-      Warn(fmt::format("split the logs at {} gaps or restarts of the time", data_.splits), result,
-           progress);
+      Warn(fmt::format("split the logs at {} gaps or restarts", data_.splits), result, progress);
+    }
+    if (jump_ >= 0) {
+      Warn(fmt::format("the state jumps at transition {}; if a new trajectory begins there, pass "
+                       "--time or --group, and if an angle wraps, --angles",
+                       jump_ + 1),
+           result, progress);
     }
     return result;
   }
@@ -58,12 +65,14 @@ class LogJob : public Job {
   LogOptions log_options_;
   std::optional<Logs> logs_;
   Transitions data_;
+  int jump_ = -1;
 };
 
 class Fitting final : public LogJob {
  public:
-  Fitting(const Registry& registry, const Settings& settings) : LogJob("fit", settings) {
-    Apply(settings);
+  explicit Fitting(const Settings& settings) : LogJob("fit", settings) { Apply(settings); }
+
+  void Load(const Registry& registry) {
     const Problem problem{log_options().Observations(), log_options().Controls(), nullptr};
     Require(options_.repeat == 1, "model.repeat is for agents; a log's rows are its steps");
     ModelOptions options = options_;
@@ -126,8 +135,9 @@ class Fitting final : public LogJob {
 
 class Scoring final : public LogJob {
  public:
-  Scoring(const Registry& registry, const Settings& settings) : LogJob("score", settings) {
-    Apply(settings);
+  explicit Scoring(const Settings& settings) : LogJob("score", settings) { Apply(settings); }
+
+  void Load(const Registry& registry, const Settings& settings) {
     Require(!model_file_.empty(), "no model is given");
     const Record record = Record::Load(model_file_, "model");
     // The columns are those that the model was fitted on, unless others are given.
@@ -184,11 +194,20 @@ class Scoring final : public LogJob {
 }  // namespace
 
 std::unique_ptr<Job> MakeFitJob(const Registry& registry, const Settings& settings) {
-  return std::make_unique<Fitting>(registry, settings);
+  auto job = std::make_unique<Fitting>(settings);
+  job->Load(registry);
+  return job;
 }
 
 std::unique_ptr<Job> MakeScoreJob(const Registry& registry, const Settings& settings) {
-  return std::make_unique<Scoring>(registry, settings);
+  auto job = std::make_unique<Scoring>(settings);
+  job->Load(registry, settings);
+  return job;
+}
+
+std::unique_ptr<Job> MakeEmptyLogJob(const std::string& command) {
+  if (command == "fit") return std::make_unique<Fitting>(Settings());
+  return std::make_unique<Scoring>(Settings());
 }
 
 }  // namespace knr

@@ -20,13 +20,48 @@ Space NamedSpace(std::string_view flag, const std::string& list) {
   return space;
 }
 
+Matrix ReadTable(const std::string& file, std::vector<std::string> columns,
+                 const LogOptions& options) {
+  if (!options.group.empty()) columns.push_back(options.group);
+  if (!options.time.empty()) columns.push_back(options.time);
+  if (!options.group.empty() || !options.time.empty()) return ReadColumns(file, columns);
+  columns.emplace_back("episode");  // as in knr's own trajectories.csv
+  try {
+    return ReadColumns(file, columns);
+  } catch (const Error&) {
+    columns.pop_back();
+    return ReadColumns(file, columns);
+  }
+}
+
 }  // namespace
+
+int FirstJump(const Transitions& data, const Space& states) {
+  constexpr double kFar = 8;
+  int first = -1;
+  for (int j = 0; j < data.x.cols(); ++j) {
+    Vector sizes(data.x.rows());
+    for (int i = 0; i < data.x.rows(); ++i) {
+      const double step = data.next(i, j) - data.x(i, j);
+      sizes[i] = std::abs(states.IsAngle(j) ? WrapAngle(step) : step);
+    }
+    const auto [least, most] = std::ranges::minmax(Matrix(data.x.Cols(j, 1)).values());
+    const double far = std::max(kFar * Quantile(sizes, 0.9), (most - least) / 4);
+    for (int i = 1; i < (first < 0 ? data.x.rows() : first); ++i) {
+      if (sizes[i] > std::max(far, kFar * sizes[i - 1])) first = i;
+    }
+  }
+  return first;
+}
 
 void LogOptions::List(Fields& fields) {
   fields.Add("state", state, "The columns of the state, separated by commas.");
   fields.Add("control", control, "The columns of the control.");
   fields.Add("angles", angles, "Those of the state's columns that are angles, in radians.");
   fields.Add("time", time, "A column of times. A gap or a restart in it splits a trajectory.");
+  fields.Add("group", group,
+             "A column of numbers that tells a file's trajectories apart; by default episode, if "
+             "there is one.");
   fields.Add("control_shift", control_shift, -1000, 1000,
              "The control that acts between rows t and t + 1 is in row t + this.");
 }
@@ -58,10 +93,9 @@ Logs::Logs(const std::vector<std::string>& files, const LogOptions& options)
     Require(seen.insert(name).second, "the column \"{}\" is named twice in --state and --control",
             name);
   }
-  if (!options.time.empty()) columns.push_back(options.time);
   Vector steps;
   for (const std::string& file : files) {
-    const Matrix& table = tables_.emplace_back(ReadColumns(file, columns));
+    const Matrix& table = tables_.emplace_back(ReadTable(file, columns, options));
     for (int t = 1; !options.time.empty() && t < table.rows(); ++t) {
       const double step = table[t].back() - table[t - 1].back();
       if (step > 0) steps.push_back(step);
@@ -80,11 +114,17 @@ Transitions Logs::Pair(int shift, const History& history) const {
   for (const Matrix& table : tables_) {
     // Rows of one stretch have no gap or restart between them. A row with no time is in none.
     std::vector<int> stretch(table.rows());
-    for (int t = 0, count = 0; time_step_ > 0 && t < table.rows(); ++t) {
-      const double step = t == 0 ? time_step_ : table[t].back() - table[t - 1].back();
-      if (!(step > 0 && step <= kGap * time_step_)) ++count;
-      if (step <= 0 || step > kGap * time_step_) ++all.splits;
-      stretch[t] = std::isnan(table[t].back()) ? -1 : count;
+    const bool timed = time_step_ > 0;
+    const int group = states_ + controls_;
+    double last_group = std::nan("");  // an empty cell continues it
+    for (int t = 0, count = 0; t < table.rows(); ++t) {
+      const double step = t == 0 || !timed ? time_step_ : table[t].back() - table[t - 1].back();
+      bool split = timed && (step <= 0 || step > kGap * time_step_);
+      if (table.cols() > group + (timed ? 1 : 0) && !std::isnan(table(t, group)))
+        split |= std::islessgreater(std::exchange(last_group, table(t, group)), table(t, group));
+      if (split || std::isnan(step)) ++count;
+      if (split) ++all.splits;
+      stretch[t] = timed && std::isnan(table[t].back()) ? -1 : count;
     }
     Vector inputs(all.u.cols()), memory = history.Empty();
     int run = 0;  // consecutive usable steps before this one

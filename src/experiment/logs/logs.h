@@ -10,7 +10,7 @@ namespace knr {
 
 // Which columns of a log mean what. The lists are comma-separated names.
 struct LogOptions {
-  std::string state, control, angles, time;
+  std::string state, control, angles, time, group;
   int control_shift = 0;
 
   void List(Fields& fields);
@@ -24,10 +24,14 @@ struct Transitions {
   Matrix x, u, next;         // u holds the control, then the memory
   std::vector<int> ahead;    // for each row, how many rows from it on are consecutive steps
   std::int64_t dropped = 0;  // for an empty or NaN cell
-  std::int64_t splits = 0;   // at a gap or a restart of the clock
+  std::int64_t splits = 0;   // at a gap or a restart of the clock, or at a new group
 };
 
-// Logs, one file a trajectory.
+// The first row whose step is far larger than nearly all others and than the one before, as a
+// reset between two episodes is; or −1.
+int FirstJump(const Transitions& data, const Space& states);
+
+// Logs, one file a trajectory unless a column splits it.
 class Logs {
  public:
   Logs(const std::vector<std::string>& files, const LogOptions& options);
@@ -39,7 +43,7 @@ class Logs {
 
  private:
   int states_, controls_;
-  std::vector<Matrix> tables_;  // the states, the controls and perhaps the time
+  std::vector<Matrix> tables_;  // the states, the controls, and perhaps the group and the time
   double time_step_ = 0;
 };
 
