@@ -31,29 +31,31 @@ class LearnedCost final : public Cost {
     };
     const VectorRef z = Join(Join(step.x.first(p_.states), step.u.first(p_.controls), frame),
                              step.x.subspan(p_.states, p_.memory), frame);
-    const double gain =
-        Gain<double>(p_.reward ? outputs(p_.reward, z) : nullptr,
-                     p_.reads_termination ? outputs(p_.termination, step.next) : nullptr,
-                     p_.novelty ? outputs(p_.novelty, step.next) : nullptr);
+    const double gain = Gain<double>(
+        p_.reward ? outputs(p_.reward, z) : nullptr, p_.ceiling ? outputs(p_.ceiling, z) : nullptr,
+        p_.reads_termination ? outputs(p_.termination, step.next) : nullptr,
+        p_.novelty ? outputs(p_.novelty, step.next) : nullptr);
     return (p_.given ? p_.given->Running(step, scratch) : -p_.baseline) - gain;
   }
 
   void RunningBatch(const TransitionBatch& step, VectorRef costs, Scratch& scratch) const override {
     Scratch::Frame frame(scratch);
-    Batch reward, termination, novelty;  // a missing one gives null tiles
+    Batch reward, ceiling, termination, novelty;  // a missing one gives null tiles
     if (p_.reward) {
       const Batch z = frame.TakeBatch(p_.states + p_.controls + p_.memory, step.x.samples);
       Copy(step.x, p_.states, z);
       Copy(step.u, p_.controls, z.Skip(p_.states));
       Copy(step.x.Skip(p_.states), p_.memory, z.Skip(p_.states + p_.controls));
       reward = p_.reward->EvaluateBatch(z, frame, scratch);
+      if (p_.ceiling) ceiling = p_.ceiling->EvaluateBatch(z, frame, scratch);
     }
     if (p_.reads_termination)
       termination = p_.termination->EvaluateBatch(step.next, frame, scratch);
     if (p_.novelty) novelty = p_.novelty->EvaluateBatch(step.next, frame, scratch);
     const VectorRef gains = frame.Take<double>(step.x.samples);
     internal::EachTile(step.x.tiles(), [&](int t) {
-      Widen(Gain<Tile>(reward.tile(t), termination.tile(t), novelty.tile(t)), t, gains);
+      Widen(Gain<Tile>(reward.tile(t), ceiling.tile(t), termination.tile(t), novelty.tile(t)), t,
+            gains);
     });
     Fill(costs, -p_.baseline);
     if (p_.given) p_.given->RunningBatch(step, costs, scratch);
@@ -90,14 +92,16 @@ class LearnedCost final : public Cost {
   Batching batching() const override { return p_.given ? p_.given->batching() : Batching::kTiles; }
 
  private:
-  // The learned reward of a step, above the baseline, from the outputs of the three parts.
+  // The learned reward of a step, above the baseline, from the outputs of the parts.
   template <typename T>
-  T Gain(const T* reward, const T* termination, const T* novelty) const {
+  T Gain(const T* reward, const T* ceiling, const T* termination, const T* novelty) const {
     T gain(0.0);
     if (reward) {
       T doubt(1e-30);
       for (int i = 1; i < p_.reward->outputs(); ++i) doubt += Square(reward[i]);
-      gain = Max(Min(reward[0], p_.most) - sqrt(doubt), p_.least);
+      gain = Min(reward[0], p_.most);
+      if (ceiling) gain = Min(gain, *ceiling);
+      gain = Max(gain - sqrt(doubt), p_.least);
     }
     if (termination) {
       gain += Hazard(termination[0]) *

@@ -12,9 +12,9 @@ struct CostParts {
   int states = 0, controls = 0, memory = 0;
   CostPtr given = nullptr;
 
-  // The reward is `baseline` plus the first output at (x, u, memory), kept within bounds, less the
-  // length of the other outputs.
-  std::optional<WeightedFeatures> reward = {};
+  // The reward is `baseline` plus the first output at (x, u, memory), kept within bounds and below
+  // the ceiling, less the length of the other outputs.
+  std::optional<WeightedFeatures> reward = {}, ceiling = {};
   double baseline = 0, least = 0, most = 0;
 
   // The outputs of TerminationModel at x'.

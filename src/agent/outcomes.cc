@@ -30,6 +30,7 @@ Outcomes::Outcomes(const Problem& problem, const History& history, const AgentOp
       controls_(problem.controls.size()),
       memory_(history.size()),
       control_space_(problem.controls),
+      ceiling_(history.Inputs(), states_),
       termination_(problem.observations, DeriveSeed(options.seed, "termination")),
       novelty_(problem.observations, DeriveSeed(options.seed, "novelty")),
       by_controls_(1 + 3 * controls_, 1e-10, {1}) {
@@ -37,14 +38,11 @@ Outcomes::Outcomes(const Problem& problem, const History& history, const AgentOp
   // The same kind of features as the dynamics have by default, but with lengthscales and a ridge of
   // their own: a reward is often rough, and depends on states that the dynamics ignore.
   // Most rewards fall off like a quadratic, so that carries them beyond the data.
-  const Space inputs =
-      JoinSpaces(JoinSpaces(problem.observations, problem.controls), history.space());
-  constexpr size_t kMostForProducts = 12;
-  const ModelOptions features{
-      .kernel = options.model.kernel,
-      .features = (options.model.features + 1) / 2,
-      .degree = StandardColumns(inputs, {}).size() <= kMostForProducts ? 2 : 1,
-      .evidence_rows = options.model.evidence_rows};
+  const Space inputs = history.Inputs();
+  const ModelOptions features{.kernel = options.model.kernel,
+                              .features = (options.model.features + 1) / 2,
+                              .degree = RewardDegree(StandardColumns(inputs, {}).size()),
+                              .evidence_rows = options.model.evidence_rows};
   reward_.emplace(inputs, 1, Prior{}, features, DeriveSeed(options.seed, "reward"));
 }
 
@@ -65,6 +63,7 @@ void Outcomes::Add(ConstVectorRef z, bool whole, ConstVectorRef next, const Feed
   if (reward_ && whole) {
     reward_->Add({AsRow(z), AsRow(reward), Matrix{{1}}});
     if (by_controls_.count() >= 8) reward_->KeepScale();
+    ceiling_.Update(reward_->rows());
   }
 }
 
@@ -108,8 +107,10 @@ CostPtr Outcomes::MakeCost(const CostPtr& given, Exploration exploration, std::u
     Fill(weights[0], 0);
     posterior.OffsetMean(weights);
     parts.reward.emplace(reward_->features(), weights.rows()).SetWeights(weights);
+    const double hope = 0.2 * width;  // that leads beyond the best so far
+    parts.ceiling = ceiling_.Get(hope);
     parts.least = least_ - width;
-    parts.most = most_ + 0.2 * width;
+    parts.most = most_ + hope;
   }
   if (termination_.prediction() && !(given && given->uses().termination)) {
     parts.termination = termination_.prediction();
@@ -147,6 +148,7 @@ Record Outcomes::Save() const {
 
 void Outcomes::Restore(const Record& record) {
   if (reward_) reward_->Restore(record.GetChild("reward"));
+  if (reward_) ceiling_.Update(reward_->rows());
   termination_.Restore(record.GetChild("termination"));
   const Matrix& states = record.GetMatrix("novel_states", -1, states_);
   for (int i = 0; i < states.rows(); ++i) novelty_.Add(states[i]);

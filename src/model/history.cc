@@ -79,6 +79,8 @@ Space History::space() const {
   return joined;
 }
 
+Space History::Inputs() const { return JoinSpaces(JoinSpaces(observations_, controls_), space()); }
+
 Vector History::Empty() const { return space().Rest(); }
 
 DynamicsPtr History::Close(DynamicsPtr dynamics, const Vector& max_change) const {

@@ -7,6 +7,7 @@
 #include "knr/core/internal/require.h"
 #include "knr/core/linalg.h"
 #include "knr/core/repeated.h"
+#include "knr/core/statistics.h"
 
 namespace knr {
 namespace {
@@ -64,8 +65,7 @@ Model::Model(Space observations, Space controls, Prior prior, const ModelOptions
       options_(Validated("model", options)),
       history_(observations_, controls_, options_.history),
       prior_(Checked(std::move(prior), options_, observations_, controls_, history_)),
-      regression_(JoinSpaces(JoinSpaces(observations_, controls_), history_.space()), states(),
-                  prior_, options_, seed),
+      regression_(history_.Inputs(), states(), prior_, options_, seed),
       envelope_(observations_) {}
 
 double Model::weight_bound() const {
@@ -199,13 +199,14 @@ void RequireModelFits(const Model& model, const Problem& problem) {
   Require(states == problem.observations.size() && controls == problem.controls.size(),
           "the model has {} states and {} controls, but the task has {} and {}", states, controls,
           problem.observations.size(), problem.controls.size());
-  const Vector mean = model.MeanInput();
+  const ConstMatrixRef z = model.inputs();
   const auto check = [&](std::string_view kind, const Space& own, const Space& wanted, int first) {
     Require(own.names == wanted.names || !std::ranges::is_permutation(own.names, wanted.names),
             "the model's {}s are {}, but the task has them in the order {}", kind,
             fmt::join(own.names, ","), fmt::join(wanted.names, ","));
-    for (int j = 0; !mean.empty() && j < wanted.size(); ++j) {
-      const double value = mean[first + j], width = wanted.upper[j] - wanted.lower[j];
+    for (int j = 0; z.rows > 0 && j < wanted.size(); ++j) {
+      const double value = Mean(Matrix(z.Cols(first + j, 1)).values()),
+                   width = wanted.upper[j] - wanted.lower[j];
       if (wanted.IsAngle(j) || width == 0 ||
           !(value < wanted.lower[j] - width || value > wanted.upper[j] + width))
         continue;

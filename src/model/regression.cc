@@ -91,11 +91,10 @@ void Regression::Cover(ConstMatrixRef z) {
 
 void Regression::Refit(FitEffort effort, const TrainingRows& more) {
   if (!basis_) return Add(more);
-  const int inputs = features()->inputs(), outputs = posterior_.outputs(), before = data_.rows();
+  const int before = data_.rows();
   if (more.z.rows > 0) Store(more);
   if (data_.rows() == 0) return;
-  const TrainingRows all{data_.Cols(0, inputs), data_.Cols(inputs, outputs),
-                         data_.Cols(inputs + outputs, 1)};
+  const TrainingRows all = rows();
   try {
     Basis basis = *basis_;
     basis.Fit(all, effort);
@@ -185,12 +184,10 @@ Prediction Regression::Predict(ConstMatrixRef z) const {
   return prediction;
 }
 
-Vector Regression::MeanInput() const {
-  Vector mean(data_.rows() > 0 ? features()->inputs() : 0);
-  for (int i = 0; i < data_.rows(); ++i) {
-    for (size_t j = 0; j < mean.size(); ++j) mean[j] += data_[i][j] / data_.rows();
-  }
-  return mean;
+TrainingRows Regression::rows() const {
+  const int inputs = features()->inputs(), outputs = posterior_.outputs();
+  if (data_.rows() == 0) return {};
+  return {data_.Cols(0, inputs), data_.Cols(inputs, outputs), data_.Cols(inputs + outputs, 1)};
 }
 
 Record Regression::Save() const {

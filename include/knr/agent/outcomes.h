@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "knr/agent/agent_options.h"
+#include "knr/agent/reward_ceiling.h"
 #include "knr/model/history.h"
 #include "knr/model/novelty.h"
 #include "knr/model/regression.h"
@@ -49,6 +50,7 @@ class Outcomes {
   int states_, controls_, memory_;
   Space control_space_;
   std::optional<Regression> reward_;
+  RewardCeiling ceiling_;
   TerminationModel termination_;
   Novelty novelty_;
   Posterior by_controls_;  // the reward, regressed on the controls alone

@@ -15,6 +15,7 @@ class History {
   int steps() const { return steps_; }
   int size() const { return steps_ * (observations_.size() + controls_.size()); }
   Space space() const;
+  Space Inputs() const;  // of a model: (x, u, memory)
   // The memory before anything has happened: no change, and controls at rest.
   Vector Empty() const;
 

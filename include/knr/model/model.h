@@ -58,7 +58,8 @@ class Model {
   // Whether the features and the noise are the prior's, and never fitted.
   bool fixed() const { return regression_.fixed(); }
   int evidence_rows() const { return regression_.evidence_rows(); }
-  Vector MeanInput() const { return regression_.MeanInput(); }
+  // The rows (x, u, memory) that it has kept.
+  ConstMatrixRef inputs() const { return regression_.rows().z; }
 
   ConfidenceBall Ball() const { return {posterior(), options_.delta, weight_bound()}; }
   // Whether the ball has its stated probability, or is a plug-in estimate.

@@ -45,8 +45,8 @@ class Regression {
   // How many rows the last fit by evidence saw.
   int evidence_rows() const { return evidence_rows_; }
 
-  // Of z over all rows; empty if none are kept.
-  Vector MeanInput() const;
+  // All rows so far, or none if the prior is fixed.
+  TrainingRows rows() const;
 
   Record Save() const;
   void Restore(const Record& record);

@@ -37,7 +37,7 @@ Matrix ReadTable(const std::string& file, std::vector<std::string> columns,
 }  // namespace
 
 int FirstJump(const Transitions& data, const Space& states) {
-  constexpr double kFar = 8;
+  constexpr double kFar = 5;
   int first = -1;
   for (int j = 0; j < data.x.cols(); ++j) {
     Vector sizes(data.x.rows());
