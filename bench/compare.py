@@ -18,8 +18,9 @@ import knr
 import numpy as np
 import parts
 import tools
+from planning import planners
 from timing import BUILD, native, output, row, table, timed
-from training import training
+from training import evidence, training
 
 BENCH = Path(__file__).resolve().parent
 # States, controls, features, samples and horizon. The last three fill no register or tile evenly.
@@ -75,12 +76,13 @@ def ddp() -> None:
 
 
 def agent() -> None:
-    table("features", "Thompson step, ms", "optimistic step, ms", "ratio")
+    table("features", "Thompson step, ms", "optimistic step, ms", "ratio", "with one fixed W, ms")
     for features in (256, 512):
-        thompson, optimistic = (
-            native(f"{n}-step", features)["ms"] for n in ("thompson", "optimistic")
+        thompson, optimistic, fixed = (
+            native(f"{n}-step", features)["ms"]
+            for n in ("thompson", "optimistic", "fixed-optimism")
         )
-        row(features, thompson, optimistic, optimistic / thompson)
+        row(features, thompson, optimistic, optimistic / thompson, fixed)
 
 
 def sweep() -> None:
@@ -164,7 +166,19 @@ def fit() -> None:
 
 PARTS: dict[str, Callable[[], None]] = {
     part.__name__: part
-    for part in (sweep, mppi, ddp, agent, python, fit, training, *parts.ALL, *tools.ALL)
+    for part in (
+        sweep,
+        mppi,
+        ddp,
+        planners,
+        agent,
+        python,
+        fit,
+        evidence,
+        training,
+        *parts.ALL,
+        *tools.ALL,
+    )
 }
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@
 #include "knr/core/linalg.h"
 #include "knr/io/log_reader.h"
 #include "knr/knr.h"
+#include "knr/model/evidence.h"
 #include "mujoco_bench.h"
 
 namespace {
@@ -25,6 +26,50 @@ void Mppi(benchmark::State& state, const Sizes& n) {
   const knr::Vector x(n[0]);
   int time = 0;
   while (state.KeepRunning()) planner->Plan(*task.dynamics, *task.problem.cost, x, time++);
+}
+
+// The pendulum as a model of the user's own features would have it, or of the default ones.
+knr::DynamicsPtr LearnedPendulum(bool own_features) {
+  knr::Task task = knr::Pendulum();
+  if (own_features) {
+    task.problem.prior.features =
+        knr::MakeFeatures<3, 1, 8>([](const auto* x, const auto* u, auto* phi) {
+          for (int i = 0; i < 3; ++i) phi[i] = x[i];
+          phi[3] = u[0];
+          for (int i = 0; i < 2; ++i) {
+            phi[4 + i] = x[i] * sin(0.05 * x[2]);
+            phi[6 + i] = x[i] * cos(0.05 * x[2]);
+          }
+        });
+  }
+  knr::Agent agent(task.problem, {.seed = 100});
+  knr::RunEpisodes(task, agent, {.episodes = 2, .seed = 100, .oracle = false});
+  return agent.model().MeanDynamics();
+}
+
+// A control step on the pendulum: the planner's number, and 0 for the true dynamics, 1 for a model
+// of the user's features or 2 for the default model.
+void PlannerStep(benchmark::State& state, const Sizes& n) {
+  const knr::Task task = knr::Pendulum();
+  const knr::DynamicsPtr dynamics = n.at(1) == 0 ? task.dynamics : LearnedPendulum(n[1] == 1);
+  const auto planner = knr::MakePlanner(task.problem.controls, {knr::PlannerNames().at(n[0]), 40});
+  knr::Vector x;
+  for (int time = 0; state.KeepRunning(); ++time) {
+    if (time % 100 == 0) x = {-1, 0, 0};
+    planner->Plan(*dynamics, *task.problem.cost, x, time);
+    x = (*task.dynamics)(x, {planner->controls()(0, 0)});
+  }
+}
+
+// The evidence and its gradient: rows, inputs, features and outputs.
+void EvidenceGradient(benchmark::State& state, const Sizes& n) {
+  knr::Random random(100);
+  const knr::Matrix z = random.Normal(n.at(0), n.at(1)),
+                    frequencies = random.Normal(n.at(2) / 2, n[1]);
+  const knr::Matrix y = random.Normal(n[0], n.at(3)), weights(n[0], 1, 1);
+  knr::Evidence evidence(z, z, frequencies, y, weights);
+  knr::Vector logarithms(2 + n[1]), gradient = logarithms;
+  while (state.KeepRunning()) evidence.Loss(logarithms, gradient);
 }
 
 // From zero controls to convergence.
@@ -74,12 +119,14 @@ void DdpLinear(benchmark::State& state, const Sizes& n) {
 }
 
 // Act and Observe on the pendulum, after two episodes: features.
-template <knr::Exploration kExploration>
+template <knr::Exploration kExploration, knr::Optimism kOptimism = knr::Optimism::kHallucinated>
 void AgentStep(benchmark::State& state, const Sizes& n) {
   knr::Task task = knr::Pendulum();
   task.problem.steps = 0;
-  knr::Agent agent(task.problem,
-                   {.exploration = kExploration, .model = {.features = n.at(0)}, .seed = 100});
+  knr::Agent agent(task.problem, {.exploration = kExploration,
+                                  .optimism = kOptimism,
+                                  .model = {.features = n.at(0)},
+                                  .seed = 100});
   knr::RunEpisodes(knr::Pendulum(), agent, {.episodes = 2, .seed = 100, .oracle = false});
   knr::Vector x = {-1, 0, 0};
   while (state.KeepRunning()) {
@@ -157,10 +204,15 @@ int main(int argc, char** argv) {
   benchmark::Initialize(&argc, argv);
   const std::vector<Entry> entries = {
       {"mppi", Mppi, {{3, 1, 256, 256, 30}, {36, 12, 4096, 256, 20}}},
+      {"planner-step", PlannerStep, {{0, 0}, {0, 1}, {0, 2}}},
+      {"evidence", EvidenceGradient, {{300, 4, 256, 3}, {2000, 14, 512, 11}}},
       {"ddp-unicycle", DdpUnicycle, {{20}, {200}}},
       {"ddp-linear", DdpLinear, {{12, 4, 100}, {37, 12, 100}}},
       {"thompson-step", AgentStep<knr::Exploration::kThompson>, {{256}, {512}}},
       {"optimistic-step", AgentStep<knr::Exploration::kOptimistic>, {{256}, {512}}},
+      {"fixed-optimism-step",
+       AgentStep<knr::Exploration::kOptimistic, knr::Optimism::kFixed>,
+       {{256}, {512}}},
       {"given-reward", Learn<false>, {{8}}},
       {"learned-reward", Learn<true>, {{8}}},
       {"adaptive-step", AdaptiveStep, {{1, 400}, {2, 400}, {3, 400}, {4, 400}}},

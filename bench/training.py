@@ -1,4 +1,4 @@
-"""The time that a network takes to reach an error, beside Adam in JAX."""
+"""Fits of features, beside JAX: a network's time to an error, and the evidence's gradient."""
 
 import time
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import jax
 import knr
 import numpy as np
-from timing import row, table
+from timing import best_seconds, native, row, table
 
 STEPS, HELD_OUT, RATES = 3000, 2000, (1e-3, 3e-3, 1e-2)
 
@@ -64,3 +64,29 @@ def training() -> None:
     race(4, 24)
     race(26, 64)
     race(50, 200)
+
+
+def jax_evidence(rows: int, inputs: int, features: int, outputs: int) -> float:
+    xp, random = jax.numpy, np.random.default_rng(100)
+    sizes = (rows, inputs), (inputs, features // 2), (rows, outputs)
+
+    def loss(logarithms: Any, z: Any, omega: Any, y: Any) -> Any:
+        scales = xp.exp(logarithms)
+        angles, size = z / scales[2:] @ omega, scales[1] / (features // 2) ** 0.5
+        phi = xp.hstack([scales[0] * z, size * xp.cos(angles), size * xp.sin(angles)])
+        factor = xp.linalg.cholesky(phi.T @ phi + xp.eye(phi.shape[1]))
+        explained = jax.scipy.linalg.solve_triangular(factor, phi.T @ y, lower=True)
+        squares = (y**2).sum(0) - (explained**2).sum(0)
+        return rows / 2 * xp.log(squares).sum() + outputs * xp.log(xp.diag(factor)).sum()
+
+    with jax.enable_x64():  # the fits that matter are too ill-conditioned for floats
+        data = [xp.asarray(random.normal(size=size)) for size in sizes]
+        both, at = jax.jit(jax.value_and_grad(loss)), xp.zeros(2 + inputs)
+        return best_seconds(lambda: both(at, *data)[1].block_until_ready())
+
+
+def evidence() -> None:
+    table("evidence and gradient: rows, inputs, features, outputs", "knr, ms", "JAX, ms", "ratio")
+    for size in ((300, 4, 256, 3), (2000, 14, 512, 11)):
+        ours, theirs = native("evidence", *size)["ms"], 1000 * jax_evidence(*size)
+        row(size, ours, theirs, theirs / ours)

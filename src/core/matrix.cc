@@ -15,7 +15,16 @@ Matrix::Matrix(std::initializer_list<std::initializer_list<double>> rows) {
   for (const auto& row : rows) AppendRow({row.begin(), row.size()});
 }
 
-Matrix::Matrix(ConstMatrixRef other) : Matrix(other.rows, other.cols) { Copy(other, *this); }
+Matrix::Matrix(ConstMatrixRef other) : Matrix(0, other.cols) {
+  Reserve(values_, static_cast<size_t>(std::max(0, other.rows)) * other.cols);
+  if (other.stride != other.cols) {
+    Resize(other.rows);
+    Copy(other, *this);
+    return;
+  }
+  values_.assign(other.data, other.data + other.rows * other.stride);
+  rows_ = other.rows;
+}
 
 Matrix Matrix::Identity(int size, double diagonal) {
   Matrix identity(size, size);

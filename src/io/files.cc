@@ -29,9 +29,13 @@ using File = std::unique_ptr<std::FILE, CloseFile>;
   throw std::system_error(cause, std::generic_category(), "cannot write " + path.string());
 }
 
-bool WriteThrough(std::FILE* file, std::string_view text, Durability durability) {
-  return std::fwrite(text.data(), 1, text.size(), file) == text.size() && std::fflush(file) == 0 &&
-         (durability == Durability::kProcess || fsync(fileno(file)) == 0);
+bool WriteThrough(std::FILE* file, const std::vector<std::string_view>& pieces,
+                  Durability durability) {
+  for (const std::string_view piece : pieces) {
+    if (!piece.empty() && std::fwrite(piece.data(), 1, piece.size(), file) != piece.size())
+      return false;
+  }
+  return std::fflush(file) == 0 && (durability == Durability::kProcess || fsync(fileno(file)) == 0);
 }
 
 }  // namespace
@@ -58,12 +62,17 @@ std::string ReadFile(const std::filesystem::path& path, std::uintmax_t max_bytes
 
 void WriteFile(const std::filesystem::path& path, std::string_view contents,
                Durability durability) {
+  WriteFile(path, std::vector{contents}, durability);
+}
+
+void WriteFile(const std::filesystem::path& path, const std::vector<std::string_view>& pieces,
+               Durability durability) {
   // Named after its writer, so that two writers of one file do not mix their contents.
   const std::string partial =
       fmt::format("{}.{}-{:x}.partial", path.string(), getpid(),
                   std::hash<std::thread::id>()(std::this_thread::get_id()) & 0xffffffff);
   const File file(std::fopen(partial.c_str(), "wb"));
-  if (file && WriteThrough(file.get(), contents, durability) &&
+  if (file && WriteThrough(file.get(), pieces, durability) &&
       std::rename(partial.c_str(), path.c_str()) == 0)
     return;
   const int cause = errno;
@@ -80,7 +89,7 @@ void GrowingFile::Resume(const std::string& mark) {
 void GrowingFile::Append(std::string_view text, Durability durability) {
   File file(std::fopen(path_.c_str(), "ab"));
   if (!file || ftruncate(fileno(file.get()), static_cast<off_t>(size_)) != 0 ||
-      !WriteThrough(file.get(), text, durability)) {
+      !WriteThrough(file.get(), {text}, durability)) {
     const int cause = errno;
     file.reset();
     std::error_code ignored;  // half a row is better gone, but the mark makes it harmless

@@ -1,10 +1,10 @@
 // A Record as a file: the CBOR array ["knr", version, kind, entries, checksum].
 #include <bit>
+#include <deque>
 #include <nlohmann/json.hpp>
 #include <utility>
 
 #include "knr/core/internal/require.h"
-#include "knr/core/internal/reserve.h"
 #include "knr/io/files.h"
 #include "knr/io/record.h"
 
@@ -20,9 +20,8 @@ constexpr std::string_view kMagic = "\x85\x63knr";  // an array of five, then th
 constexpr size_t kChecksumBytes = 4;
 constexpr size_t kMostKeyBytes = 1000;  // which bounds how deeply feature maps nest
 
-// The CRC-32 of all but the last four bytes, most significant byte first.
-std::string Checksum(std::string_view file) {
-  const std::uint32_t crc = Crc32(file.substr(0, file.size() - kChecksumBytes));
+// Most significant byte first.
+std::string Checksum(std::uint32_t crc) {
   std::string bytes;
   for (int shift = 24; shift >= 0; shift -= 8) bytes += static_cast<char>(crc >> shift);
   return bytes;
@@ -37,9 +36,11 @@ void WriteHead(Type type, std::uint64_t number, std::string& file) {
   file[first] = static_cast<char>(file[first] | type << 5);
 }
 
-void WriteEntry(const Record::Entry& entry, std::string& file) {
+// Writes all but a matrix's numbers, which it returns.
+std::string_view WriteEntry(const Record::Entry& entry, std::string& file) {
   if (const auto* value = std::get_if<Value>(&entry)) {
-    return std::visit([&](const auto& held) { Json::to_cbor(held, file); }, *value);
+    std::visit([&](const auto& held) { Json::to_cbor(held, file); }, *value);
+    return {};
   }
   const Matrix& matrix = *std::get<1>(entry);
   const auto bytes = std::as_bytes(std::span(matrix.values()));
@@ -48,7 +49,7 @@ void WriteEntry(const Record::Entry& entry, std::string& file) {
   WriteHead(kCount, matrix.cols(), file);
   WriteHead(kTag, kFloat64ArrayTag, file);
   WriteHead(kBytes, bytes.size(), file);
-  file.append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
 // Follows the file's fixed layout. A general parser would recurse as deep as a file told it to.
@@ -114,35 +115,35 @@ class Reader {
 
 void Record::Save(const std::filesystem::path& path, std::string_view kind,
                   Durability durability) const {
-  size_t room = 0;
+  std::deque<std::string> heads = {std::string(kMagic)};  // what lies between the matrices' numbers
+  std::vector<std::string_view> pieces;
+  WriteHead(kCount, kFormatVersion, heads.back());
+  Json::to_cbor(kind, heads.back());
+  WriteHead(kMap, entries_.size(), heads.back());
   for (const auto& [key, entry] : entries_) {
     Require(key.size() <= kMostKeyBytes, "the parts of {} are nested too deeply to be saved",
             path.string());
-    const auto* matrix = std::get_if<1>(&entry);
-    room += key.size() + 64 + (matrix ? (*matrix)->values().size() * sizeof(double) : 0);
+    Json::to_cbor(key, heads.back());
+    const std::string_view numbers = WriteEntry(entry, heads.back());
+    pieces.insert(pieces.end(), {heads.back(), numbers});
+    heads.emplace_back();
   }
-  std::string file;
-  Reserve(file, room);
-  file += kMagic;
-  WriteHead(kCount, kFormatVersion, file);
-  Json::to_cbor(kind, file);
-  WriteHead(kMap, entries_.size(), file);
-  for (const auto& [key, entry] : entries_) {
-    Json::to_cbor(key, file);
-    WriteEntry(entry, file);
-  }
-  WriteHead(kBytes, kChecksumBytes, file);
-  file.append(kChecksumBytes, 0);
-  Require(file.size() <= kMaxBytes, "{} would be larger than the limit of {} bytes", path.string(),
+  WriteHead(kBytes, kChecksumBytes, heads.back());
+  pieces.emplace_back(heads.back());
+  std::uint32_t crc = 0;
+  size_t size = kChecksumBytes;
+  for (const std::string_view piece : pieces) crc = Crc32(piece, crc), size += piece.size();
+  Require(size <= kMaxBytes, "{} would be larger than the limit of {} bytes", path.string(),
           kMaxBytes);
-  file.replace(file.size() - kChecksumBytes, kChecksumBytes, Checksum(file));
-  WriteFile(path, file, durability);
+  pieces.emplace_back(heads.emplace_back(Checksum(crc)));
+  WriteFile(path, pieces, durability);
 }
 
 Record Record::Load(const std::filesystem::path& path, std::string_view kind) {
   const std::string file = ReadFile(path, kMaxBytes);
   Require(file.starts_with(kMagic), "{} is not a file saved by knr", path.string());
-  Require(file.ends_with(Checksum(file)), "{} is cut short or damaged: its checksum is wrong",
+  const std::uint32_t crc = Crc32(std::string_view(file).substr(0, file.size() - kChecksumBytes));
+  Require(file.ends_with(Checksum(crc)), "{} is cut short or damaged: its checksum is wrong",
           path.string());
   Reader reader(std::string_view(file).substr(kMagic.size()), path.string());
   const std::uint64_t version = reader.Head(kCount);

@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace knr {
 
@@ -20,6 +21,10 @@ enum class Durability { kDisk, kProcess };
 // ones. Throws std::system_error, naming the file.
 void WriteFile(const std::filesystem::path& path, std::string_view contents,
                Durability durability = Durability::kDisk);
+
+// The same, for contents that lie in several places.
+void WriteFile(const std::filesystem::path& path, const std::vector<std::string_view>& pieces,
+               Durability durability);
 
 // A file that grows by appending, and whose good part is known by a mark that is kept elsewhere.
 class GrowingFile {
