@@ -61,6 +61,10 @@ def numpy_control() -> None:
             x = true(np, x, u)
         weights = np.exp(total.min() - total)
         plan = np.einsum("k,hku->hu", weights / weights.sum(), controls)
+    x = START[None]
+    for u in plan:  # since knr's plan comes with its states and its reward
+        total = cost(np, x, u[None])
+        x = true(np, x, u[None])
 
 
 def planners() -> None:

@@ -3,6 +3,7 @@
 // for the GIL.
 #include "bindings.h"
 #include "knr/core/cost.h"
+#include "knr/core/differences.h"
 #include "knr/core/dynamics.h"
 #include "knr/core/repeated.h"
 #include "knr/features/feature_map.h"
@@ -52,6 +53,8 @@ class Callback {
     });
   }
 
+  int width() const { return width_; }
+
  private:
   Array Invoke(const py::array& x, const py::array& u) const {
     const py::object result = (*function_)(x, u);
@@ -74,6 +77,54 @@ class Callback {
   int states_, controls_, width_;
 };
 
+// Differences call a function at points that do not depend on its values. So they are taken twice:
+// to note the points, and then with the answers of a single call.
+class Tape {
+ public:
+  explicit Tape(const Callback& callback) : callback_(callback) {}
+
+  void Call(ConstVectorRef x, ConstVectorRef u, VectorRef result) const {
+    if (answers_.rows() > 0) return Copy(answers_[played_++], result);
+    x_.AppendRow(x);
+    u_.AppendRow(u);
+    Fill(result, 0);
+  }
+
+  template <typename Work>
+  void Twice(const Work& work) {
+    work();
+    answers_ = Matrix(x_.rows(), callback_.width());
+    callback_.Call(x_, u_, answers_);
+    work();
+  }
+
+ private:
+  const Callback& callback_;
+  Matrix answers_;
+  mutable Matrix x_, u_;
+  mutable int played_ = 0;
+};
+
+struct TapedCost final : Cost {
+  TapedCost(const Cost& like, const Callback& reward)
+      : Cost(like.states(), like.controls(), {}), tape(reward) {}
+  double Running(const Transition& step, Scratch&) const override {
+    double reward = 0;
+    tape.Call(step.x, step.u, {&reward, 1});
+    return -reward;
+  }
+  Tape tape;
+};
+
+struct TapedDynamics final : Dynamics {
+  TapedDynamics(const Dynamics& like, const Callback& step)
+      : Dynamics(like.states(), like.controls()), tape(step) {}
+  void Step(ConstVectorRef x, ConstVectorRef u, VectorRef next, Scratch&) const override {
+    tape.Call(x, u, next);
+  }
+  Tape tape;
+};
+
 class PythonCost final : public Cost {
  public:
   PythonCost(const py::function& reward, int states, int controls)
@@ -88,6 +139,16 @@ class PythonCost final : public Cost {
     reward_.Call(step.x, step.u, [&](ConstMatrixRef rewards) {
       for (int k = 0; k < rewards.rows; ++k) costs[k] = -rewards(k, 0);
     });
+  }
+  void RunningGradient(ConstVectorRef z, int time, VectorRef gradient,
+                       Scratch& scratch) const override {
+    TapedCost taped(*this, reward_);
+    taped.tape.Twice([&] { taped.RunningGradient(z, time, gradient, scratch); });
+  }
+  void RunningHessian(ConstVectorRef z, int time, MatrixRef hessian,
+                      Scratch& scratch) const override {
+    TapedCost taped(*this, reward_);
+    taped.tape.Twice([&] { taped.RunningHessian(z, time, hessian, scratch); });
   }
   Batching batching() const override { return Batching::kRollout; }
 
@@ -109,6 +170,11 @@ class PythonDynamics final : public Dynamics {
   void StepBatch(ConstBatch x, ConstBatch u, Batch next, Scratch&) const override {
     step_.Call(x, u, next);
   }
+  void Linearize(ConstVectorRef x, ConstVectorRef u, MatrixRef jacobian,
+                 Scratch& scratch) const override {
+    TapedDynamics taped(*this, step_);
+    taped.tape.Twice([&] { taped.Linearize(x, u, jacobian, scratch); });
+  }
   Batching batching() const override { return Batching::kWhole; }
 
  private:
@@ -128,6 +194,16 @@ class PythonFeatures final : public FeatureMap {
   }
   void EvaluateBatch(ConstBatch z, Batch phi, Scratch&) const override {
     features_.Call(z, z.Skip(states_), phi);
+  }
+  void Differentiate(ConstVectorRef z, MatrixRef slopes, Scratch& scratch) const override {
+    Tape tape(features_);
+    const auto f = [&](ConstVectorRef at, VectorRef phi) {
+      tape.Call(at, at.subspan(states_), phi);
+    };
+    tape.Twice([&] {
+      CentralDifferences(f, z, size(), kDifferenceStep, scratch,
+                         [&](int i, int j, double slope) { slopes(j, i) = slope; });
+    });
   }
   Batching batching() const override { return Batching::kWhole; }
   std::string name() const override { return "features"; }
