@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
 # C only because some builds of Ceres look for OpenMP with it.
-project(knr VERSION 0.2.0 LANGUAGES C CXX
+project(knr VERSION 0.3.0 LANGUAGES C CXX
         DESCRIPTION "Learns to control an unknown system from a few trials")
 
 option(KNR_BUILD_TESTS "Build the tests, examples, benchmarks and Python module" OFF)

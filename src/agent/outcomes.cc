@@ -39,7 +39,8 @@ Outcomes::Outcomes(const Problem& problem, const History& history, const AgentOp
   // their own: a reward is often rough, and depends on states that the dynamics ignore.
   // Most rewards fall off like a quadratic, so that carries them beyond the data.
   const Space inputs = history.Inputs();
-  const ModelOptions features{.kernel = options.model.kernel,
+  const ModelOptions features{.map = "fourier",
+                              .kernel = options.model.kernel,
                               .features = (options.model.features + 1) / 2,
                               .degree = RewardDegree(StandardColumns(inputs, {}).size()),
                               .evidence_rows = options.model.evidence_rows};

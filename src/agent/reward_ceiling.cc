@@ -24,8 +24,10 @@ void RewardCeiling::Fit(ConstMatrixRef z, ConstMatrixRef rewards) {
 }
 
 void RewardCeiling::Update(const TrainingRows& rows) {
+  constexpr int kMostFitted = 2000;  // a longer fit would hold up a control step
   int count = 0;
-  for (; next_fit_ <= rows.z.rows; next_fit_ += 1 + next_fit_ / 20) count = next_fit_;
+  for (; next_fit_ <= std::min(rows.z.rows, kMostFitted); next_fit_ += 1 + next_fit_ / 16)
+    count = next_fit_;
   if (count > 0) Fit(rows.z.Rows(0, count), rows.targets.Rows(0, count));
   if (!features_) return;
   const Matrix phi = (*features_)(Matrix(rows.z.Rows(rows_seen_, rows.z.rows - rows_seen_)));

@@ -72,7 +72,11 @@ Vector NormalizeColumns(Matrix& m) {
 }  // namespace
 
 Basis::Basis(Space inputs, FeaturePtr given, ModelOptions options, std::uint64_t seed, int outputs)
-    : inputs_(std::move(inputs)), given_(std::move(given)), options_(std::move(options)) {
+    : inputs_(std::move(inputs)),
+      given_(std::move(given)),
+      options_(std::move(options)),
+      seed_(seed),
+      outputs_(outputs) {
   columns_ = StandardColumns(inputs_, {});
   const int width = static_cast<int>(columns_.size());
   if (options_.map == "network") {
@@ -87,6 +91,12 @@ Basis::Basis(Space inputs, FeaturePtr given, ModelOptions options, std::uint64_t
                                  width, seed);
   fit_ = Evidence::Typical(width);
   Fit({Matrix(0, inputs_.size()), {}, {}}, FitEffort::kStandardize);
+}
+
+Basis Basis::WithMap(const std::string& map) const {
+  ModelOptions options = options_;
+  options.map = map;
+  return {inputs_, given_, options, seed_, outputs_};
 }
 
 void Basis::Fit(const TrainingRows& data, FitEffort effort) {
@@ -191,6 +201,7 @@ Record Basis::Save() const {
 }
 
 void Basis::Restore(const Record& record) {
+  if (undecided() && record.Has("network.widths")) *this = WithMap("network");
   const int width = frequencies_.cols();
   const std::vector<InputColumn> saved = LoadColumns(record.GetMatrix("columns", width));
   for (int j = 0; j < width; ++j) {

@@ -8,7 +8,7 @@ void ModelOptions::List(Fields& fields) {
   fields.Add("map", map,
              "The feature map: fourier, nystrom or network (each beside a linear block), linear, "
              "polynomial, or a registered name. The default is the task's own if it has one, else "
-             "fourier.");
+             "fourier, which an agent gives up for network if that predicts better.");
   fields.Add("kernel", kernel, {"gaussian", "matern12", "matern32", "matern52"},
              "The kernel of fourier and nystrom.");
   fields.Add("features", features, 1, kMaxFeatures / 2,

@@ -2,46 +2,12 @@
 
 #include <algorithm>
 
+#include "fitting.h"
 #include "knr/core/internal/require.h"
 #include "knr/core/linalg.h"
 
 namespace knr {
 namespace {
-
-// Features are evaluated for this many rows at a time, so that memory does not grow with them.
-constexpr int kBlockRows = 2048;
-
-template <typename Visit>
-void EachBlock(const FeatureMap& features, ConstMatrixRef z, const Visit& visit) {
-  for (int first = 0; first < z.rows; first += kBlockRows) {
-    Matrix phi(std::min(kBlockRows, z.rows - first), features.size());
-    features(z.Rows(first, phi.rows()), phi);
-    visit(first, std::move(phi));
-  }
-}
-
-void AddWeighted(const FeatureMap& features, const TrainingRows& rows, Posterior& posterior,
-                 const std::function<void()>& poll = nullptr) {
-  EachBlock(features, rows.z, [&](int first, Matrix phi) {
-    if (poll) poll();
-    Matrix targets(rows.targets.Rows(first, phi.rows()));
-    ScaleRows(rows.weights.Rows(first, phi.rows()), phi);
-    ScaleRows(rows.weights.Rows(first, phi.rows()), targets);
-    posterior.AddRows(phi, targets);
-  });
-}
-
-// The noise of greatest evidence, and at least `least`, if that is not empty.
-Vector FittedNoise(const Posterior& posterior, ConstMatrixRef targets, const Vector& least) {
-  // Of the size of the target. Rollouts in single precision can tell no less.
-  constexpr double kLeastNoise = 2e-5;
-  Vector noise = posterior.residuals();
-  for (int j = 0; j < targets.cols; ++j) {
-    for (int i = 0; i < targets.rows; ++i) noise[j] += Square(kLeastNoise * targets(i, j));
-    noise[j] = std::max({std::sqrt(noise[j] / targets.rows), least.empty() ? 0 : least[j], 1e-30});
-  }
-  return noise;
-}
 
 Vector GivenNoise(const Prior& prior, int outputs) {
   Vector noise(outputs, prior.noise > 0 ? prior.noise : 1);
@@ -97,15 +63,13 @@ void Regression::Refit(FitEffort effort, const TrainingRows& more) {
   const TrainingRows all = rows();
   try {
     Basis basis = *basis_;
-    basis.Fit(all, effort);
-    Posterior posterior(basis.features()->size(), 1, posterior_.noise());
-    Matrix weights(all.weights);
-    if (basis.trained() && effort == FitEffort::kEvidence) basis.DiscountOutliers(all, weights);
-    AddWeighted(*basis.features(), {all.z, all.targets, weights}, posterior, basis.options().poll);
-    // Over all rows the noise looks small if most are at rest. The evidence saw a fairer sample.
-    posterior.set_noise(
-        FittedNoise(posterior, all.targets,
-                    effort == FitEffort::kEvidence ? basis.hyperparameters().noise : Vector()));
+    Posterior posterior = FitTo(all, effort, basis);
+    // Rows that come all at once are logs, whose fit should be quick.
+    if (effort == FitEffort::kEvidence && more.z.rows == 0 && basis.undecided() &&
+        NetworkWins(basis, posterior, all)) {
+      basis = basis.WithMap("network");
+      posterior = FitTo(all, effort, basis);
+    }
     basis_ = std::move(basis);
     posterior_ = std::move(posterior);
   } catch (...) {

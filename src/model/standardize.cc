@@ -27,7 +27,10 @@ void SetScale(const Space& space, ConstMatrixRef data, InputColumn& column) {
     for (double& value : values) centre += (value -= first) / data.rows;
     for (double& value : values) value -= centre;
     centre += first;
-    deviation = std::sqrt(Dot(values, values) / data.rows);
+    // A bounded input that has not moved yet, such as a control that was never changed, still
+    // counts.
+    const double seen = std::sqrt(Dot(values, values) / data.rows);
+    if (!bounded || seen > LeastDeviation(centre)) deviation = seen;
   }
   column.centre = centre;
   column.scale = deviation > LeastDeviation(centre) ? 1 / deviation : 0;

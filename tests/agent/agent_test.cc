@@ -47,6 +47,15 @@ TEST(Agent, RecoversWithinTheEpisodeWhenTheSystemLeavesTheData) {
   EXPECT_GT(Drive(HangingPendulum(200), agent, 3).observations(200, 0), 0.99);
 }
 
+TEST(Agent, TriesAControlThatItsFirstStepsNeverChanged) {
+  for (const Exploration exploration : {Exploration::kThompson, Exploration::kOptimistic}) {
+    Task task = CartPole();
+    task.problem.initial_policy = [](ConstVectorRef) { return Vector{1}; };
+    Agent agent(task.problem, {.exploration = exploration});
+    EXPECT_GT(RunEpisodes(task, agent, {.episodes = 4, .oracle = false}).back().total_reward, 190);
+  }
+}
+
 TEST(Agent, MakesNoTransitionAcrossAResetAndMayHoldThemBack) {
   const Task task = HangingPendulum(15);
   Agent each_step(task.problem), each_episode(task.problem, {.update = Update::kEpisode});

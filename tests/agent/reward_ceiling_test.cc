@@ -1,5 +1,6 @@
 #include "knr/agent/reward_ceiling.h"
 
+#include "knr/core/random.h"
 #include "testing.h"
 
 namespace knr {

@@ -29,6 +29,22 @@ Model Fitted(const Data& data, const ModelOptions& options = {.features = 100}, 
   return model;
 }
 
+TEST(Model, TurnsToANetworkAtImpactsButNotForNoiseOrAgainstAChoice) {
+  const auto has_network = [](const Model& model) {
+    return model.Save().Has("regression.basis.network.widths");
+  };
+  EXPECT_FALSE(has_network(Fitted(Smooth(600, 0.1, 1))));
+  Data bounces = Smooth(600, 0, 1);
+  for (int i = 0; i < 600; ++i) {
+    if (bounces.x(i, 0) + 0.3 * bounces.x(i, 1) < -1) bounces.next(i, 1) = -bounces.x(i, 1);
+  }
+  EXPECT_FALSE(has_network(Fitted(bounces, {.map = "fourier", .features = 100})));
+  const Model model = Fitted(bounces), loaded = Model::Load(model.Save());
+  EXPECT_TRUE(has_network(model) && has_network(loaded));
+  EXPECT_EQ(loaded.Predict(bounces.x, bounces.u).deviation,
+            model.Predict(bounces.x, bounces.u).deviation);
+}
+
 TEST(Evidence, GradientAgreesWithDifferences) {
   Random random(1);
   const Matrix inputs = random.Normal(40, 3), fixed = random.Normal(40, 2),

@@ -41,6 +41,10 @@ class Basis {
   const ModelOptions& options() const { return options_; }
   bool trained() const { return network_.has_value(); }
   bool has_kernel() const { return frequencies_.rows() > 0; }
+  // Whether nobody chose the map, so that a network may still take the kernel's place.
+  bool undecided() const { return options_.map == "default" && !given_; }
+  // One that has seen no data, on the named map.
+  Basis WithMap(const std::string& map) const;
   // Lowers the weights of the rows that the network fits worst.
   void DiscountOutliers(const TrainingRows& data, MatrixRef weights) const;
 
@@ -58,6 +62,8 @@ class Basis {
   Space inputs_;
   FeaturePtr given_;
   ModelOptions options_;
+  std::uint64_t seed_;
+  int outputs_;
   std::vector<InputColumn> columns_;
   bool standardized_ = false;  // whether the columns have seen data
   Matrix frequencies_;
