@@ -41,7 +41,7 @@ def adam(x: Any, u: Any, width: int, steps: int, rate: float) -> tuple[float, fl
     train = jax.jit(lambda given: jax.lax.scan(step, (start, zeros, zeros), given)[0][0])
     compiled = train.lower(given).compile()
     began = time.perf_counter()
-    errors = np.asarray(predict(jax.block_until_ready(compiled(given)), x[:HELD_OUT]))
+    errors = np.asarray(predict(compiled(given), x[:HELD_OUT]))
     return time.perf_counter() - began, float(np.mean((errors - u[:HELD_OUT]) ** 2) ** 0.5)
 
 

@@ -147,6 +147,8 @@ class PythonCost final : public Cost {
   }
   void RunningHessian(ConstVectorRef z, int time, MatrixRef hessian,
                       Scratch& scratch) const override {
+    constexpr int kMostAtOnce = 64;  // the tape grows with the cube of this
+    if (inputs() > kMostAtOnce) return Cost::RunningHessian(z, time, hessian, scratch);
     TapedCost taped(*this, reward_);
     taped.tape.Twice([&] { taped.RunningHessian(z, time, hessian, scratch); });
   }

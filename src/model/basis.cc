@@ -195,12 +195,23 @@ Record Basis::Save() const {
   record.Set("kernel_scale", fit_.kernel_scale);
   record.Set("lengthscales", fit_.lengthscales);
   record.Set("features", features_->Save());
+  // A network may still be drawn from it.
+  if (undecided())
+    record.Set("seed",
+               Vector{static_cast<double>(seed_ >> 32), static_cast<double>(seed_ & 0xffffffff)});
   if (network_) record.Set("network", network_->Save());
   if (network_) record.Set("trained_rows", trained_rows_);
   return record;
 }
 
 void Basis::Restore(const Record& record) {
+  if (record.Has("seed")) {
+    seed_ = 0;
+    for (const double half : record.GetVector("seed", 2)) {
+      Require(half >= 0 && half < 0x1p32, "the saved seed holds {}", half);
+      seed_ = seed_ << 32 | static_cast<std::uint64_t>(half);
+    }
+  }
   if (undecided() && record.Has("network.widths")) *this = WithMap("network");
   const int width = frequencies_.cols();
   const std::vector<InputColumn> saved = LoadColumns(record.GetMatrix("columns", width));

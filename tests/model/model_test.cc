@@ -39,7 +39,12 @@ TEST(Model, TurnsToANetworkAtImpactsButNotForNoiseOrAgainstAChoice) {
     if (bounces.x(i, 0) + 0.3 * bounces.x(i, 1) < -1) bounces.next(i, 1) = -bounces.x(i, 1);
   }
   EXPECT_FALSE(has_network(Fitted(bounces, {.map = "fourier", .features = 100})));
-  const Model model = Fitted(bounces), loaded = Model::Load(model.Save());
+  Model model(Space::Unbounded(2), Space::Unbounded(1), {}, {.features = 100}, ~std::uint64_t{7});
+  model.AddRows(bounces.x, bounces.u, bounces.next);
+  Model loaded = Model::Load(model.Save());  // both before the change and after it
+  model.Refit();
+  loaded.Refit();
+  loaded = Model::Load(loaded.Save());
   EXPECT_TRUE(has_network(model) && has_network(loaded));
   EXPECT_EQ(loaded.Predict(bounces.x, bounces.u).deviation,
             model.Predict(bounces.x, bounces.u).deviation);
