@@ -7,7 +7,6 @@
 #include "knr/core/internal/require.h"
 #include "knr/core/linalg.h"
 #include "knr/core/repeated.h"
-#include "knr/core/statistics.h"
 
 namespace knr {
 namespace {
@@ -204,17 +203,22 @@ void RequireModelFits(const Model& model, const Problem& problem) {
     Require(own.names == wanted.names || !std::ranges::is_permutation(own.names, wanted.names),
             "the model's {}s are {}, but the task has them in the order {}", kind,
             fmt::join(own.names, ","), fmt::join(wanted.names, ","));
-    for (int j = 0; z.rows > 0 && j < wanted.size(); ++j) {
-      const double value = Mean(Matrix(z.Cols(first + j, 1)).values()),
-                   width = wanted.upper[j] - wanted.lower[j];
-      if (wanted.IsAngle(j) || width == 0 ||
-          !(value < wanted.lower[j] - width || value > wanted.upper[j] + width))
+    for (int j = 0; j < wanted.size(); ++j) {
+      // Bounds that it was made under may have been passed, and then tell nothing.
+      if (wanted.IsAngle(j) || (own.lower[j] == wanted.lower[j] && own.upper[j] == wanted.upper[j]))
         continue;
-      Fail(
-          "{} {} averages {:.3g} in the model's data, but the task keeps it from {} to {}; are the "
-          "columns in another order, or in other units?",
-          kind, own.names.empty() ? std::to_string(j) : own.names[j], value, wanted.lower[j],
-          wanted.upper[j]);
+      const double margin = (wanted.upper[j] - wanted.lower[j]) / 2;
+      int outside = 0;
+      for (int i = 0; i < z.rows; ++i) {
+        if (z(i, first + j) < wanted.lower[j] - margin ||
+            z(i, first + j) > wanted.upper[j] + margin)
+          ++outside;
+      }
+      Require(margin == 0 || 2 * outside <= z.rows,
+              "most of the model's data has {} {} far outside the task's range of {} to {}; are "
+              "the columns in another order, or in other units?",
+              kind, own.names.empty() ? std::to_string(j) : own.names[j], wanted.lower[j],
+              wanted.upper[j]);
     }
   };
   check("state", model.observations(), problem.observations, 0);

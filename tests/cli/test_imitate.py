@@ -47,7 +47,7 @@ def test_a_run_is_distilled_and_both_loops_are_certified():
         claim = summary("certify", folder, "--set", f"task.trajectories={count}")
         assert claim["certified"], claim["statement"]
         assert claim["equilibrium"] == pytest.approx([1, 0, 0], abs=0.1)
-    assert "not of `knr run`" in refusal("imitate", "policy")
+    assert "not those of `knr run`" in refusal("imitate", "policy")
 
 
 def test_recordings_are_cloned():
