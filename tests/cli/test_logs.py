@@ -85,7 +85,9 @@ def test_episodes_in_one_file_are_told_apart_or_pointed_out():
     joined[100:, 2] += 30
     assert "jumps at transition 100;" in call("fit", save("all.csv", joined), *COLUMNS).stderr
     assert "jumps" not in call("fit", "0.csv", *COLUMNS).stderr
-    assert "--angles" in call("fit", save("0.csv", log(0, 30)), *COLUMNS[:4]).stderr
+    spinning = log(4, 30)
+    assert np.abs(np.diff(spinning[:, 1])).max() > 5
+    assert "--angles" in call("fit", save("0.csv", spinning), *COLUMNS[:4]).stderr
 
 
 def test_a_model_of_other_columns_is_refused():
