@@ -91,6 +91,7 @@ def test_planners_take_python_functions_on_the_calling_thread(name):
 
 def test_other_threads_run_during_a_fit_and_ctrl_c_stops_it():
     x = RANDOM.normal(size=(300_000, 6))
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
     start, finished = time.process_time(), []
     with pytest.raises(KeyboardInterrupt):
