@@ -60,7 +60,7 @@ void Outcomes::Add(ConstVectorRef z, bool whole, ConstVectorRef next, const Feed
   most_ = std::max(most_, reward[0]);
   sum_ += reward[0];
   by_controls_.Add(EffortFeatures(control_space_, z.subspan(states_, controls_)), reward);
-  if (Sparse()) novelty_.Add(next);
+  if (IgnoresState() && !SurvivalPays()) novelty_.Add(next);
   if (reward_ && whole) {
     reward_->Add({AsRow(z), AsRow(reward), Matrix{{1}}});
     if (by_controls_.count() >= 8) reward_->KeepScale();
@@ -128,10 +128,13 @@ CostPtr Outcomes::MakeCost(const CostPtr& given, Exploration exploration, std::u
     }
     if (values_survival) parts.survival_value = kStepsAhead * std::max(0.0, MeanReward());
   }
-  if (explores && Sparse()) {
-    // Large enough to be worth any effort.
+  if (explores && IgnoresState() && !SurvivalPays()) {
+    // At first large enough to be worth any effort. Once a termination has paid, just enough to
+    // lead away from where its chance is nil but locally greatest.
     parts.novelty = novelty_.Draws(DeriveSeed(seed, "novelty"));
-    parts.novelty_bonus = 100 * (width > 0 ? width : first_ != 0 ? std::abs(first_) : 1);
+    parts.novelty_bonus = (Sparse() ? 100 : 0.03) * (width > 0     ? width
+                                                     : first_ != 0 ? std::abs(first_)
+                                                                   : 1);
   }
   if (given && !parts.termination && !parts.novelty) return given;
   return MakeLearnedCost(std::move(parts));

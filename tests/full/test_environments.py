@@ -37,3 +37,5 @@ def test_the_defaults_learn(name, episodes, least):
         np.median(returns, 0).round(),
     )
     assert np.median(finals) >= least
+    if name == "Acrobot-v1":
+        assert returns.min() > -500  # no episode stands still
