@@ -86,7 +86,7 @@ class Attempt {
     const double share = 0.02 + 8.0 * static_cast<double>(c_.potential.parameters().size()) /
                                     static_cast<double>(s_.samples.size());
     // A rate far below the trajectories' own is set by a few extreme ones, which new ones may pass.
-    const double most_share = 1 - std::clamp(best / (0.8 * decay), 0.5, 1.0) / 2;
+    const double most_share = 1 - std::clamp(best / (0.8 * decay), 0.5, 1.2) / 2;
     const double safe = best - std::max(std::min(share, most_share) * best, shortfall_);
     c_.rule = {given > 0 ? given : std::max(safe, best / 4), 0, goal_.radius};
     c_.passes = best > 1e-3 * decay && best >= c_.rule.rate && best < 1e299;
