@@ -47,7 +47,8 @@ def best_seconds(work: Callable[[], object], budget: float = 0.5) -> float:
     """The shortest of the calls that fit in the budget, which are at least two."""
     time.sleep(0.2)  # for the last library's threads to stop spinning
     times: list[float] = []
-    while len(times) < 2 or sum(times) < budget:
+    end = time.perf_counter() + budget
+    while len(times) < 2 or time.perf_counter() < end:
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)

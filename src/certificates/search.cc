@@ -235,7 +235,14 @@ std::vector<Candidate> Search::Run() const {
     }
     // V could hide a state that never settles under its floor, by giving it little weight.
     const bool may_have_floor = difference.discrete && Square(motion.rest) < options.most_floor;
-    if (add(Attempt(*this, blank, goal).WithRate(given)) || !motion.shrinks) break;
+    bool good = add(Attempt(*this, blank, goal).WithRate(given));
+    // A network's fit is local, so one that is short of the trajectories' own rate starts again.
+    constexpr double kNearlyBest = 1.45;
+    if (!features && candidates.back().passes && candidates.back().merit < kNearlyBest) {
+      const Candidate other{{motion.points, motion.scales, features, ~options.seed}, name};
+      good |= add(Attempt(*this, other, goal).WithRate(given));
+    }
+    if (good || !motion.shrinks) break;
     if (may_have_floor) {
       with_level.rate = given > 0 ? given : std::min(-std::expm1(-0.3 * motion.decay), 0.5);
       with_level.anchors = Peaks(samples);
