@@ -192,9 +192,10 @@ void AdaptiveController::LeastSquaresLaw(double weight) {
   options_.law == Law::kRls ? RlsLaw(weight) : NewtonLaw(weight);
   const MatrixRef alpha{weights_.mutable_values().data(), posterior_->outputs(),
                         posterior_->features()};
-  if (projection_ && projection_->Project(posterior_->upper(), options_.radius, alpha)) {
-    posterior_->SetMean(alpha);
-  }
+  const bool moved =
+      projection_ && projection_->Project(posterior_->upper(), options_.radius, alpha);
+  // Newton's weights are not the posterior's mean.
+  if (moved && options_.law == Law::kRls) posterior_->SetMean(alpha);
 }
 
 }  // namespace knr

@@ -65,16 +65,18 @@ bool NetworkWins(const Basis& kernel, const Posterior& posterior, const Training
   if (all.z.rows < kLeastRows) return false;
   const std::vector<int> rows = EvenlySpaced(all.z.rows, kMostRows);
   const Matrix targets = Transposed(SelectRows(all.targets, rows));
-  const Matrix errors = ErrorSizes(kernel, posterior, all, rows);
   Vector inverse_sizes(targets.rows());
-  bool rough = false;
+  std::vector<int> unexplained;
   for (int j = 0; j < targets.rows(); ++j) {
-    const double size = RootMeanSquare(targets[j]), deviation = RootMeanSquare(errors[j]);
-    if (size > 0) inverse_sizes[j] = 1 / size;
-    rough |= posterior.noise()[j] * inverse_sizes[j] > kUnexplained &&
-             Mean(errors[j]) < kHeavyTailed * deviation;
+    if (const double size = RootMeanSquare(targets[j]); size > 0) inverse_sizes[j] = 1 / size;
+    if (posterior.noise()[j] * inverse_sizes[j] > kUnexplained) unexplained.push_back(j);
   }
-  if (!rough) return false;
+  if (unexplained.empty()) return false;
+  const Matrix errors = ErrorSizes(kernel, posterior, all, rows);
+  const auto rough = [&](int j) {
+    return Mean(errors[j]) < kHeavyTailed * RootMeanSquare(errors[j]);
+  };
+  if (std::ranges::none_of(unexplained, rough)) return false;
 
   // Rows are held out in runs, since neighbours in time would give each other away.
   std::vector<int> fitted, held_out;
