@@ -1,7 +1,9 @@
-cmake_minimum_required(VERSION 3.25)
+include(cmake/toolchain.cmake)  # checks CMake
+cmake_minimum_required(VERSION 4.4)
 # C only because some builds of Ceres look for OpenMP with it.
-project(knr VERSION 0.3.0 LANGUAGES C CXX
+project(knr VERSION 0.4.0 LANGUAGES C CXX
         DESCRIPTION "Learns to control an unknown system from a few trials")
+include(cmake/toolchain.cmake)  # checks the compiler, which is now known
 
 option(KNR_BUILD_TESTS "Build the tests, examples, benchmarks and Python module" OFF)
 option(KNR_MUJOCO "Use MuJoCo, if it is installed" ON)
@@ -10,6 +12,8 @@ option(KNR_WERROR "Treat warnings as errors" OFF)
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
 find_package(Boost REQUIRED CONFIG)
@@ -56,7 +60,7 @@ endif()
 set_source_files_properties(src/experiment/summary.cc PROPERTIES
                             COMPILE_DEFINITIONS KNR_VERSION="${PROJECT_VERSION}")
 
-target_compile_features(knr PUBLIC cxx_std_20)
+target_compile_features(knr PUBLIC cxx_std_23)
 target_include_directories(knr PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                       $<INSTALL_INTERFACE:include>)
 # Users' formulas run in the rollouts, tens of times slower if they are not optimised.

@@ -5,10 +5,9 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - c-compiler
-  - cxx-compiler
-  - gxx>=14
-  - cmake>=3.25
+  - gcc>=16
+  - gxx>=16
+  - cmake>=4.4
   - ninja
   - ccache
   - eigen>=5
@@ -24,10 +23,10 @@ dependencies:
   - gtest
   - rapidcheck
   - benchmark
-  - python=3.12
+  - python=3.12  # the newest for which Gymnasium 1.x can be installed
   - pip
-  - pybind11
-  - scikit-build-core
+  - pybind11>=3
+  - scikit-build-core>=1.1
   - mujoco-python
   - imageio
   - pytest
@@ -35,6 +34,6 @@ dependencies:
   - mypy
   - numpy
   - scipy
-  - gymnasium
+  - gymnasium>=1.2
   - jax
   - jaxlib=*=cpu*

@@ -2,6 +2,6 @@
 source "$(dirname "${BASH_SOURCE[0]}")/../scripts/setup.sh"
 cd "$root"
 
-install_packages "${library_packages[@]}" "${test_packages[@]}" clang-format clang-tidy git \
+install_packages "${library_packages[@]}" "${test_packages[@]}" clang-format-22 clang-tidy-22 git \
   chromium chromium-driver python3-selenium munge slurm-client slurmctld slurmd
 make_conda_environment

@@ -28,7 +28,7 @@ def gather(path: Path, found: dict[Path, str]) -> dict[Path, str]:
 
 def main(build: str, cache: Path) -> int:
     cache.mkdir(parents=True, exist_ok=True)
-    settings = subprocess.check_output(["clang-tidy", "--version"], text=True)
+    settings = subprocess.check_output(["clang-tidy-22", "--version"], text=True)
     settings += (ROOT / ".clang-tidy").read_text()
     entries = json.loads((Path(build) / "compile_commands.json").read_text())
     commands = {entry["file"]: entry["command"].replace(str(ROOT), "") for entry in entries}
@@ -37,7 +37,7 @@ def main(build: str, cache: Path) -> int:
         texts = [settings, commands[file], *gather(Path(file), {}).values()]
         stamp = cache / hashlib.sha256("\0".join(texts).encode()).hexdigest()
         if not stamp.exists():
-            command = ["clang-tidy", "--quiet", "-p", build, file]
+            command = ["clang-tidy-22", "--quiet", "-p", build, file]
             result = subprocess.run(command, capture_output=True, text=True, check=False)
             if result.returncode != 0:
                 print(result.stdout or result.stderr, flush=True)

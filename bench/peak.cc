@@ -26,7 +26,8 @@ void Spin(int /*thread*/) {
 #pragma GCC unroll 12
     for (Floats& sum : sums) sum = sum * factor + factor;
   }
-  for (const Floats& sum : sums) [[maybe_unused]] const volatile Floats kept = sum;
+  for (const Floats& sum : sums) [[maybe_unused]]
+    const volatile Floats kept = sum;
 }
 
 }  // namespace

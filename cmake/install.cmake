@@ -10,6 +10,7 @@ install(TARGETS knr EXPORT knrTargets)
 install(TARGETS knr_command)
 install(DIRECTORY include/knr TYPE INCLUDE PATTERN internal EXCLUDE)
 install(EXPORT knrTargets NAMESPACE knr:: DESTINATION ${package_folder})
-write_basic_package_version_file(knrConfigVersion.cmake COMPATIBILITY SameMajorVersion)
-install(FILES cmake/knrConfig.cmake ${PROJECT_BINARY_DIR}/knrConfigVersion.cmake
+# Until 1.0, a new minor version may change the interface.
+write_basic_package_version_file(knrConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(FILES cmake/knrConfig.cmake cmake/toolchain.cmake ${PROJECT_BINARY_DIR}/knrConfigVersion.cmake
         DESTINATION ${package_folder})

@@ -1,7 +1,5 @@
 add_library(knr_warnings INTERFACE)
 target_compile_options(knr_warnings INTERFACE -Wall -Wextra
-  # GCC reports these inside Eigen and the standard library, wrongly.
-  $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized -Wno-stringop-overflow -Wno-restrict>
   $<$<BOOL:${KNR_WERROR}>:-Werror>)
 
 # knr_layer(NAME FOLDER [ABOVE layer...] [USES library...])
@@ -19,7 +17,6 @@ function(knr_layer name folder)
   list(TRANSFORM LAYER_ABOVE PREPEND knr_)
   target_include_directories(knr_${name} PUBLIC ${headers})
   target_link_libraries(knr_${name} PUBLIC ${LAYER_ABOVE} PRIVATE ${LAYER_USES} fmt::fmt knr_warnings)
-  target_compile_features(knr_${name} PUBLIC cxx_std_20)
   # A project that adds knr with no build type still gets a fast library.
   target_compile_options(knr_${name} PRIVATE -fno-semantic-interposition -fno-math-errno
                          $<$<CONFIG:>:-O3 -DNDEBUG>)

@@ -109,10 +109,7 @@ Task MountainCar() {
                       .steps = 200,
                       .horizon = 100},
           .dynamics = MakeDynamics<2, 1>(step),
-          .start =
-              [](Random& random) {
-                return Vector{random.Uniform(-0.6, -0.4), 0};
-              },
+          .start = [](Random& random) { return Vector{random.Uniform(-0.6, -0.4), 0}; },
           .scene = scene};
 }
 

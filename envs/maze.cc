@@ -77,10 +77,7 @@ Task Maze() {
                             // Each row of W has at most 50 moves of 0.5, and the rows share none.
                             .weight_bound = 0.5 * std::sqrt(50.0)}},
       .dynamics = MakeDynamics<2, 1>(step),
-      .start =
-          [](Random&) {
-            return Vector{-1, -1};
-          },
+      .start = [](Random&) { return Vector{-1, -1}; },
       .success = success,
       .scene = MazeScene()};
 }

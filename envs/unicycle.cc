@@ -23,10 +23,7 @@ Task Unicycle() {
                       .steps = 200,
                       .horizon = 20},
           .dynamics = MakeDynamics<3, 2>(step),
-          .start =
-              [](Random&) {
-                return Vector{-1, -1, 1};
-              },
+          .start = [](Random&) { return Vector{-1, -1, 1}; },
           .open_loop = true,
           .scene = {.background = {Shape::Disc(0, 0, 0.03)}, .draw = draw, .has_position = true}};
 }

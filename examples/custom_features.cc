@@ -34,17 +34,15 @@ struct PendulumFeatures {
 };
 
 int main() {
-  const knr::Task task{.problem = {.observations = knr::Space::Unbounded(2),
-                                   .controls = {.lower = {-2}, .upper = {2}},
-                                   .cost = knr::MakeCost<2, 1>(StayUpright{}),
-                                   .steps = 120,
-                                   .horizon = 40},
-                       .dynamics = knr::MakeDynamics<2, 1>(DraggedPendulum{}),
-                       .start =
-                           [](knr::Random& random) {
-                             return knr::Vector{knr::kPi + random.Uniform(-1, 1), 0};
-                           },
-                       .noise = 0.002};
+  const knr::Task task{
+      .problem = {.observations = knr::Space::Unbounded(2),
+                  .controls = {.lower = {-2}, .upper = {2}},
+                  .cost = knr::MakeCost<2, 1>(StayUpright{}),
+                  .steps = 120,
+                  .horizon = 40},
+      .dynamics = knr::MakeDynamics<2, 1>(DraggedPendulum{}),
+      .start = [](knr::Random& random) { return knr::Vector{knr::kPi + random.Uniform(-1, 1), 0}; },
+      .noise = 0.002};
 
   knr::Agent agent(task.problem, knr::MakeFeatures<2, 1, 4>(PendulumFeatures{}, "pendulum terms"),
                    {.exploration = knr::Exploration::kOptimistic});

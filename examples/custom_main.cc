@@ -28,10 +28,7 @@ knr::Task Duffing(const DuffingOptions& options, std::uint64_t /*seed*/) {
                       .steps = 60,
                       .horizon = 25},
           .dynamics = knr::MakeDynamics<2, 1>(step),
-          .start =
-              [](knr::Random& random) {
-                return knr::Vector{random.Uniform(-1.2, -0.8), 0};
-              },
+          .start = [](knr::Random& random) { return knr::Vector{random.Uniform(-1.2, -0.8), 0}; },
           .noise = 0.005,
           .scene = {.background = {knr::Shape::Line(-1.5, 0, 1.5, 0)},
                     .draw = [](knr::ConstVectorRef x) {

@@ -20,10 +20,7 @@ int main() {
                                    .steps = 50,
                                    .horizon = 15},
                        .dynamics = knr::MakeDynamics<2, 1>(spring),
-                       .start =
-                           [](knr::Random&) {
-                             return knr::Vector{0, 0};
-                           },
+                       .start = [](knr::Random&) { return knr::Vector{0, 0}; },
                        // In a loop of your own, pass the cost to Agent::BeginEpisode.
                        .episode_cost = cost_of};
 

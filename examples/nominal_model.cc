@@ -25,9 +25,7 @@ int main() {
                   .horizon = 40,
                   .prior = {.nominal = PendulumWithFriction(0)}},
       .dynamics = PendulumWithFriction(1.5),
-      .start = [](knr::Random&) {
-        return knr::Vector{knr::kPi, 0};
-      }};
+      .start = [](knr::Random&) { return knr::Vector{knr::kPi, 0}; }};
   task.problem.observations.angles = {0};
 
   knr::Agent agent(task.problem);

@@ -2,9 +2,8 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
-library_packages=(g++ cmake ninja-build ccache libboost-dev libceres-dev libcli11-dev libeigen3-dev
-  libfmt-dev libhwy-dev libmujoco-dev libtbb-dev libtomlplusplus-dev nlohmann-json3-dev
-  zlib1g-dev)
+library_packages=(ninja-build ccache libboost-dev libceres-dev libcli11-dev libeigen3-dev libfmt-dev
+  libhwy-dev libtbb-dev libtomlplusplus-dev nlohmann-json3-dev zlib1g-dev)
 test_packages=(libbenchmark-dev libgtest-dev librapidcheck-dev pybind11-dev python3-dev
   python3-pytest python3-scipy)
 
@@ -14,6 +13,27 @@ if [[ -f ${CONDA_PREFIX:-}/include/hwy/highway.h ]]; then
 else
   in_conda=false build=$root/build/release python=/usr/bin/python3
 fi
+
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/knr
+
+# Debian's MuJoCo is 2.2, which cannot load many of today's models. So conda-forge's is used if
+# there is a program to install it.
+mujoco='' conda_installer=$(type -P micromamba mamba conda | head -n 1 || true)
+if [[ -z $conda_installer ]]; then
+  library_packages+=(libmujoco-dev)
+elif ! $in_conda; then
+  mujoco=$cache/mujoco
+fi
+
+install_mujoco() (
+  mkdir -p "$cache"
+  exec 8>"$cache/.lock" && flock 8
+  [[ -f $mujoco/installed ]] && return
+  echo "Installing conda-forge's MuJoCo in $mujoco"
+  rm -rf "$mujoco"
+  "$conda_installer" create -y -q -p "$mujoco" --override-channels -c conda-forge libmujoco
+  touch "$mujoco/installed"
+)
 
 # Installs those of the named Debian packages that are missing.
 install_packages() {
@@ -31,14 +51,23 @@ install_packages() {
 
 # build PRESET TARGET [CMAKE_ARGUMENT...]: builds what is stale in $build.
 build() (
+  if ! command -v cmake >/dev/null; then
+    echo "knr needs CMake 4.4 and GCC 16, and there is no cmake. environment.yml has both:"
+    echo "  micromamba create -f environment.yml && micromamba activate knr"
+    exit 1
+  fi
   mkdir -p "$build"
   exec 9>"$build/.lock" && flock 9 # several runs may start at once
   export CCACHE_BASEDIR=$root
   if command -v ccache >/dev/null; then export CMAKE_CXX_COMPILER_LAUNCHER=ccache; fi
   configure=(cmake -S "$root" -B "$build" --preset "$1" --log-level=WARNING "${@:3}")
+  if [[ $mujoco ]]; then
+    install_mujoco
+    configure+=(-DMUJOCO_INCLUDE_DIR="$mujoco/include" -DMUJOCO_LIBRARY="$mujoco/lib/libmujoco.so")
+  fi
   if [[ $1 != release ]]; then
     "${configure[@]}" -DPython_EXECUTABLE="$python" >/dev/null
-  elif [[ ! -f $build/build.ninja ]]; then
+  elif [[ ! -f $build/build.ninja ]] || ! grep -qF "$mujoco" "$build/CMakeCache.txt"; then
     "${configure[@]}" >/dev/null
   fi
   cmake --build "$build" --target "$2" --parallel "$(nproc)" |
@@ -46,7 +75,6 @@ build() (
 ) >&2 </dev/null
 
 # For CI and the benchmarks: the environment of environment.yml, outside the checkout.
-cache=${XDG_CACHE_HOME:-$HOME/.cache}/knr
 conda=$cache/conda
 make_conda_environment() {
   cmp -s "$root/environment.yml" "$conda/environment.yml" && return

@@ -1,7 +1,7 @@
 // Seconds per MPPI iteration through a random-feature model, as a careful Eigen user would write
 // it: single precision, cache-sized tiles, TBB, built for this very CPU.
 //
-//   g++ -std=c++20 -O3 -march=native -DNDEBUG -I/usr/include/eigen3 eigen_mppi.cc -ltbb
+//   g++ -std=c++23 -O3 -march=native -DNDEBUG -I/usr/include/eigen3 eigen_mppi.cc -ltbb
 //   ./a.out STATES CONTROLS FEATURES SAMPLES HORIZON
 //
 // Prints the best time over two feature layouts (shifted cosines, sine/cosine pairs) and tile

@@ -95,7 +95,7 @@ bool BackwardPass::Recur(const PlanQuery& query, const Expansion& expansion, Con
   double small_value[kMost], small_carried[kMost], small_q[kMost], small_policy[kMost],
       small_residual[kMost];
   const auto view = [](double* small, Matrix& large, int rows, int cols) {
-    return MatrixRef{kSmall ? small : large.mutable_values().data(), rows, cols};
+    return MatrixRef{kN > 0 ? small : large.mutable_values().data(), rows, cols};
   };
   const MatrixRef value = view(small_value, value_, n, n + 1),
                   carried = view(small_carried, carried_, n, p + 1);

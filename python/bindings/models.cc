@@ -42,9 +42,7 @@ void BindMaps(py::module_& module) {
       "lower"_a, "upper"_a, "cells"_a, "The indicator of a cell of a grid.");
   module.def(
       "concatenate",
-      [](const std::vector<Map>& maps) {
-        return Mutable(Concatenate({maps.begin(), maps.end()}));
-      },
+      [](const std::vector<Map>& maps) { return Mutable(Concatenate({maps.begin(), maps.end()})); },
       "maps"_a, "The features of each map, one after the other.");
   module.def(
       "scale", [](const Map& map, double factor) { return Mutable(Scale(map, factor)); }, "map"_a,

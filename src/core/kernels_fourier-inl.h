@@ -18,6 +18,10 @@ namespace knr::HWY_NAMESPACE {
 using Floats = hn::ScalableTag<float>;
 using FloatVector = hn::Vec<Floats>;
 
+// Tiles that follow each other, as one array: a register block spans several.
+inline float* Floats(Tile* tiles) { return reinterpret_cast<float*>(tiles); }
+inline const float* Floats(const Tile* tiles) { return reinterpret_cast<const float*>(tiles); }
+
 // The lanes of a tile that one register block spans.
 constexpr std::ptrdiff_t kStrip = kBlockVectors * kLanes<float>;
 // Features are made and used in groups that stay in the L1 cache.
@@ -68,7 +72,7 @@ HWY_INLINE void FourierStrip(const FourierTile& map, int lane, int first, int fe
   for (int p = 0; p < pairs;) {
     const int rows = NextBlockRows(pairs - p);
     WithRows<ProjectBlock>(rows, map.frequencies + (first / 2 + p) * inputs, map.input_count,
-                           map.inputs->lanes + lane, phi + 2 * kStrip * p);
+                           Floats(map.inputs) + lane, phi + 2 * kStrip * p);
     p += rows;
   }
   for (float* pair = phi; pair < phi + 2 * kStrip * pairs; pair += 2 * kStrip) {
@@ -97,7 +101,7 @@ HWY_INLINE void AccumulateStrip(const float* phi, std::ptrdiff_t phi_stride, int
   for (int i = 0; i < outputs;) {
     const int rows = NextBlockRows(outputs - i);
     WithRows<AccumulateBlock>(rows, phi, phi_stride, features, weights + i, outputs,
-                              out[i].lanes + lane);
+                              Floats(out + i) + lane);
     i += rows;
   }
 }
@@ -106,7 +110,7 @@ inline void Accumulate(const Tile* phi, int features, const float* weights, int 
                        Tile* out) {
   for (int first = 0; first < features; first += kGroupFeatures) {
     for (int lane = 0; lane < kTileSize; lane += kStrip) {
-      AccumulateStrip(phi[first].lanes + lane, kTileSize,
+      AccumulateStrip(Floats(phi + first) + lane, kTileSize,
                       std::min(kGroupFeatures, features - first),
                       weights + std::ptrdiff_t{first} * outputs, outputs, out, lane);
     }

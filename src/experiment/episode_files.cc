@@ -80,7 +80,7 @@ std::string TrajectoryRows(int number, const Episode& episode) {
   return csv.text();
 }
 
-Vector Column(const RegretCurve& curve, double EpisodeResult::*member) {
+Vector Column(const RegretCurve& curve, double EpisodeResult::* member) {
   Vector values;
   for (const EpisodeResult& result : curve) values.push_back(result.*member);
   return values;

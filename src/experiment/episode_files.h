@@ -23,6 +23,6 @@ std::string TrajectoriesHeader(const Problem& problem);
 std::string TrajectoryRows(int number, const Episode& episode);
 
 // One member of each result.
-Vector Column(const RegretCurve& curve, double EpisodeResult::*member);
+Vector Column(const RegretCurve& curve, double EpisodeResult::* member);
 
 }  // namespace knr

@@ -79,11 +79,8 @@ TEST(Certify, EachClassHoldsForTheTrueFieldAndIsPositiveByConstruction) {
 
 // No V falls faster than twice the slowest eigenvalue's real part, and a quadratic reaches that.
 TEST(Certify, FindsTheBestRateOfALinearSystemInAnyUnitsAndAboutAnyPoint) {
-  std::vector<Path> paths = Simulate(
-      [](const Point& x) {
-        return Point{x[1], -x[1] - 4 * x[0]};
-      },
-      {.count = 2000});
+  std::vector<Path> paths =
+      Simulate([](const Point& x) { return Point{x[1], -x[1] - 4 * x[0]}; }, {.count = 2000});
   const double rate = Certify(paths).claim.rate;
   EXPECT_GT(rate, 0.93);
   EXPECT_LT(rate, 1);
@@ -141,22 +138,11 @@ TEST(Certify, ARoundedEquilibriumCostsOnlyASmallBall) {
 
 TEST(Certify, ClaimsNothingFalse) {
   const std::map<std::string, Field> fields = {
-      {"unstable",
-       [](const Point& x) {
-         return Point{x[1], 0.1 * x[1] - 4 * x[0]};
-       }},
-      {"saddle",
-       [](const Point& x) {
-         return Point{0.02 * x[0], -3 * x[1]};
-       }},
-      {"undamped",
-       [](const Point& x) {
-         return Point{x[1], -4 * x[0]};
-       }},
+      {"unstable", [](const Point& x) { return Point{x[1], 0.1 * x[1] - 4 * x[0]}; }},
+      {"saddle", [](const Point& x) { return Point{0.02 * x[0], -3 * x[1]}; }},
+      {"undamped", [](const Point& x) { return Point{x[1], -4 * x[0]}; }},
       {"two wells",
-       [](const Point& x) {
-         return Point{x[1], x[0] - 4 * x[0] * x[0] * x[0] - 2 * x[1]};
-       }},
+       [](const Point& x) { return Point{x[1], x[0] - 4 * x[0] * x[0] * x[0] - 2 * x[1]}; }},
       {"limit cycle", [](const Point& x) {
          const double pull = 0.25 - Dot(x, x);
          return Point{pull * x[0] - 3 * x[1], pull * x[1] + 3 * x[0]};

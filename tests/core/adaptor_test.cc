@@ -53,10 +53,10 @@ TEST(Adaptor, CostsOfEveryFormAreConsistent) {
   EXPECT_TRUE(whole->uses().next && whole->uses().terminal && whole->uses().termination);
   ExpectConsistent(*whole, random.Normal(65, 5));
   for (const CostPtr& cost :
-       {MakeCost<2, 1>([](const auto*x, const auto*u) { return x[0] * x[1] * cos(u[0]); }),
+       {MakeCost<2, 1>([](const auto* x, const auto* u) { return x[0] * x[1] * cos(u[0]); }),
         MakeCost<2, 1>(
-            [](const auto*x, const auto*, int time) { return Square(x[0] - 1.0 * time); }),
-        MakeCost(2, 1, [](const double*x, const double*u) { return std::sin(x[0] * u[0]); }),
+            [](const auto* x, const auto*, int time) { return Square(x[0] - 1.0 * time); }),
+        MakeCost(2, 1, [](const double* x, const double* u) { return std::sin(x[0] * u[0]); }),
         QuadraticCost({{1, 2}, {3}, {4, 5}, {3, -1}, {0}})}) {
     EXPECT_FALSE(cost->uses().next || cost->uses().termination);
     ExpectConsistent(*cost, random.Normal(65, 3));

@@ -32,14 +32,9 @@ const std::map<std::string, std::function<FeaturePtr()>>& Maps() {
       {"Matern256", [] { return Fourier(256, Kernel::kMatern32); }},
       {"Linear", [] { return LinearFeatures(3); }},
       {"Polynomial", [] { return Scale(PolynomialFeatures(3, 3), 0.1); }},
-      {"OneHot",
-       [] {
-         return OneHotFeatures({-1, -1, -1}, {1, 1, 1}, {3, 2, 4});
-       }},
+      {"OneHot", [] { return OneHotFeatures({-1, -1, -1}, {1, 1, 1}, {3, 2, 4}); }},
       {"Nystrom",
-       [] {
-         return NystromFeatures(Kernel::kMatern52, {1, 2, 1}, Random(2).Normal(20, 3));
-       }},
+       [] { return NystromFeatures(Kernel::kMatern52, {1, 2, 1}, Random(2).Normal(20, 3)); }},
       {"NystromOfAnyKernel",
        [] {
          const auto cauchy = [](ConstVectorRef a, ConstVectorRef b) {
@@ -49,13 +44,9 @@ const std::map<std::string, std::function<FeaturePtr()>>& Maps() {
        }},
       {"Identity", [] { return IdentityFeatures(3); }},
       {"HiddenRelu",
-       [] {
-         return NetworkFeatures({{3, 9, 20, 2}, Network::Activation::kRelu, true, 1}, 2);
-       }},
+       [] { return NetworkFeatures({{3, 9, 20, 2}, Network::Activation::kRelu, true, 1}, 2); }},
       {"WholeTanh",
-       [] {
-         return NetworkFeatures({{3, 17, 5}, Network::Activation::kTanh, false, 1}, 2);
-       }},
+       [] { return NetworkFeatures({{3, 17, 5}, Network::Activation::kTanh, false, 1}, 2); }},
       {"Simulators",
        [] {
          const auto swing = [](double gain) {
@@ -79,13 +70,9 @@ const std::map<std::string, std::function<FeaturePtr()>>& Maps() {
              {Custom(), Scale(Fourier(7), {1, 2, 3, 0, 1, 2, 3}), LinearFeatures(3)});
        }},
       {"ControlAffine",
-       [] {
-         return ControlAffine(FourierFeatures(Kernel::kGaussian, {1, 1}, 10, 3), 1);
-       }},
+       [] { return ControlAffine(FourierFeatures(Kernel::kGaussian, {1, 1}, 10, 3), 1); }},
       {"Product",
-       [] {
-         return Product(Scale(Fourier(6), 2), Concatenate({Fourier(4), Custom()}));
-       }},
+       [] { return Product(Scale(Fourier(6), 2), Concatenate({Fourier(4), Custom()})); }},
       {"Columns", [] {
          return OnColumns(Fourier(30), 3,
                           {{2, Function::kSine, 0.1, 2},

@@ -8,7 +8,7 @@ import pytest
 from command import BUILD, ROOT, call, write
 
 WAYS = {
-    "find_package": "find_package(knr 0.1 REQUIRED)",
+    "find_package": "find_package(knr 0.4 REQUIRED)",
     "add_subdirectory": f'add_subdirectory("{ROOT}" knr)',
     "FetchContent": f"""include(FetchContent)
         FetchContent_Declare(knr GIT_REPOSITORY "{ROOT.as_uri()}" GIT_TAG HEAD)
@@ -21,7 +21,7 @@ def test_a_program_built_for_its_own_cpu_runs(way):
     call("--install", BUILD, "--prefix", "installed", program="cmake")
     call("run", "pendulum", "--episodes", 1, program="installed/bin/knr")
     shutil.copy(ROOT / "tests/package/native_program.cc", "main.cc")
-    project = f"""cmake_minimum_required(VERSION 3.25)
+    project = f"""cmake_minimum_required(VERSION 4.4)
         project(user CXX)
         {WAYS[way]}
         add_executable(user main.cc)

@@ -112,13 +112,9 @@ class FunctionCost final : public Cost {
   template <typename T>
   static constexpr bool kHasRunning = kTakes<T> || kTakes<T, int> || kUsesNext<T>;
   template <typename T>
-  static constexpr bool kHasTerminal = requires(const F& f, const T* x) {
-    f.Terminal(x);
-  };
+  static constexpr bool kHasTerminal = requires(const F& f, const T* x) { f.Terminal(x); };
   template <typename T>
-  static constexpr bool kHasTerminated = requires(const F& f, const T* x) {
-    f.Terminated(x);
-  };
+  static constexpr bool kHasTerminated = requires(const F& f, const T* x) { f.Terminated(x); };
 
  public:
   FunctionCost(int states, int controls, F f)

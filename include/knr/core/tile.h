@@ -14,10 +14,7 @@ inline constexpr int kTileSize = 64;
 
 // One number for each of 64 samples, with the arithmetic of a scalar. Operators are plain loops
 // that the caller's compiler vectorises; the functions run on the library's dispatched kernels.
-//
-// Scratch puts tiles on cache lines. The type promises less, since GCC 12 can misalign a returned
-// temporary whose alignment is above the stack's.
-struct alignas(16) Tile {
+struct alignas(64) Tile {
   Tile() = default;
   explicit Tile(double value) {
     for (float& lane : lanes) lane = static_cast<float>(value);
@@ -29,7 +26,7 @@ struct alignas(16) Tile {
 };
 
 // The result of a comparison, for Select: all bits set where it holds.
-struct alignas(16) TileMask {
+struct alignas(64) TileMask {
   std::int32_t operator[](int k) const { return lanes[k]; }
 
   std::int32_t lanes[kTileSize];
@@ -41,8 +38,8 @@ template <typename T>
 concept TileOrNumber = std::same_as<T, Tile> || std::is_arithmetic_v<T>;
 
 template <typename A, typename B>
-concept TileOperands = TileOrNumber<A> && TileOrNumber<B> &&
-    (std::same_as<A, Tile> || std::same_as<B, Tile>);
+concept TileOperands =
+    TileOrNumber<A> && TileOrNumber<B> && (std::same_as<A, Tile> || std::same_as<B, Tile>);
 
 inline float Lane(const Tile& tile, int k) { return tile[k]; }
 inline float Lane(double number, int /*k*/) { return static_cast<float>(number); }
@@ -85,19 +82,21 @@ void EachTile(int count, const F& f) {
 }  // namespace internal
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is an operator.
-#define KNR_TILE_ARITHMETIC(op)                                                    \
-  template <typename A, typename B>                                                \
-  requires internal::TileOperands<A, B> Tile operator op(const A& a, const B& b) { \
-    return internal::EachLane(                                                     \
-        [&](int k) { return internal::Lane(a, k) op internal::Lane(b, k); });      \
-  }                                                                                \
-  template <internal::TileOrNumber B>                                              \
-  Tile& operator op##=(Tile& a, const B& b) {                                      \
-    return a = a op b;                                                             \
+#define KNR_TILE_ARITHMETIC(op)                                               \
+  template <typename A, typename B>                                           \
+    requires internal::TileOperands<A, B>                                     \
+  Tile operator op(const A& a, const B& b) {                                  \
+    return internal::EachLane(                                                \
+        [&](int k) { return internal::Lane(a, k) op internal::Lane(b, k); }); \
+  }                                                                           \
+  template <internal::TileOrNumber B>                                         \
+  Tile& operator op## = (Tile & a, const B& b) {                              \
+    return a = a op b;                                                        \
   }
 #define KNR_TILE_COMPARISON(op)                                                        \
   template <typename A, typename B>                                                    \
-  requires internal::TileOperands<A, B> TileMask operator op(const A& a, const B& b) { \
+    requires internal::TileOperands<A, B>                                              \
+  TileMask operator op(const A& a, const B& b) {                                       \
     return internal::EachLane<TileMask>(                                               \
         [&](int k) { return internal::Lane(a, k) op internal::Lane(b, k) ? -1 : 0; }); \
   }

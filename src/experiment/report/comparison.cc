@@ -35,7 +35,7 @@ struct Group {
   double median_return = 0, worst_return = 0, slope = EpisodeResult::kMissing;
 
   // One row for each of the episodes (counted from 1), and one column a run.
-  Matrix Samples(double EpisodeResult::*member, const Vector& numbers) const {
+  Matrix Samples(double EpisodeResult::* member, const Vector& numbers) const {
     Matrix samples(static_cast<int>(numbers.size()), static_cast<int>(runs.size()));
     for (int i = 0; i < samples.rows(); ++i) {
       for (int k = 0; k < samples.cols(); ++k) {
@@ -102,7 +102,7 @@ void Analyze(Group& group) {
 
 // The mean and the interquartile mean with their intervals, and the worst seed, of one quantity.
 std::vector<Chart> Curves(std::span<const Group> groups, const std::string& quantity,
-                          double EpisodeResult::*member) {
+                          double EpisodeResult::* member) {
   std::vector<Chart> charts;
   for (const char* statistic : {"mean", "interquartile mean", "worst seed"}) {
     charts.push_back(

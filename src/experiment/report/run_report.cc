@@ -66,7 +66,7 @@ Page RunReport(const Settings& config, const Task& task, const Model& model,
                              has_oracle ? ", and the oracle " + Rounded(last.oracle_reward) : ""));
 
   page.Heading("Learning");
-  const auto over_episodes = [&](const char* name, double EpisodeResult::*member, int color = 0,
+  const auto over_episodes = [&](const char* name, double EpisodeResult::* member, int color = 0,
                                  Stroke stroke = Stroke::kSolid) {
     return Series{name, Counting(1, curve.size()), Column(curve, member), color, stroke};
   };
