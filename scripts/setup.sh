@@ -32,6 +32,7 @@ install_mujoco() (
   echo "Installing conda-forge's MuJoCo in $mujoco"
   rm -rf "$mujoco"
   "$conda_installer" create -y -q -p "$mujoco" --override-channels -c conda-forge libmujoco
+  rm -f "$mujoco"/lib/libz.so*  # it would hide the zlib that knr links to
   touch "$mujoco/installed"
 )
 
