@@ -19,8 +19,8 @@ using Floats = hn::ScalableTag<float>;
 using FloatVector = hn::Vec<Floats>;
 
 // Tiles that follow each other, as one array: a register block spans several.
-inline float* Floats(Tile* tiles) { return reinterpret_cast<float*>(tiles); }
-inline const float* Floats(const Tile* tiles) { return reinterpret_cast<const float*>(tiles); }
+inline float* AsArray(Tile* tiles) { return reinterpret_cast<float*>(tiles); }
+inline const float* AsArray(const Tile* tiles) { return reinterpret_cast<const float*>(tiles); }
 
 // The lanes of a tile that one register block spans.
 constexpr std::ptrdiff_t kStrip = kBlockVectors * kLanes<float>;
@@ -72,7 +72,7 @@ HWY_INLINE void FourierStrip(const FourierTile& map, int lane, int first, int fe
   for (int p = 0; p < pairs;) {
     const int rows = NextBlockRows(pairs - p);
     WithRows<ProjectBlock>(rows, map.frequencies + (first / 2 + p) * inputs, map.input_count,
-                           Floats(map.inputs) + lane, phi + 2 * kStrip * p);
+                           AsArray(map.inputs) + lane, phi + 2 * kStrip * p);
     p += rows;
   }
   for (float* pair = phi; pair < phi + 2 * kStrip * pairs; pair += 2 * kStrip) {
@@ -101,7 +101,7 @@ HWY_INLINE void AccumulateStrip(const float* phi, std::ptrdiff_t phi_stride, int
   for (int i = 0; i < outputs;) {
     const int rows = NextBlockRows(outputs - i);
     WithRows<AccumulateBlock>(rows, phi, phi_stride, features, weights + i, outputs,
-                              Floats(out + i) + lane);
+                              AsArray(out + i) + lane);
     i += rows;
   }
 }
@@ -110,7 +110,7 @@ inline void Accumulate(const Tile* phi, int features, const float* weights, int 
                        Tile* out) {
   for (int first = 0; first < features; first += kGroupFeatures) {
     for (int lane = 0; lane < kTileSize; lane += kStrip) {
-      AccumulateStrip(Floats(phi + first) + lane, kTileSize,
+      AccumulateStrip(AsArray(phi + first) + lane, kTileSize,
                       std::min(kGroupFeatures, features - first),
                       weights + std::ptrdiff_t{first} * outputs, outputs, out, lane);
     }
