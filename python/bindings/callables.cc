@@ -84,7 +84,7 @@ class Tape {
   explicit Tape(const Callback& callback) : callback_(callback) {}
 
   void Call(ConstVectorRef x, ConstVectorRef u, VectorRef result) const {
-    if (answers_.rows() > 0) return Copy(answers_[played_++], result);
+    if (answers_.rows() > 0) return Copy(answers_[played_++].first(result.size()), result);
     x_.AppendRow(x);
     u_.AppendRow(u);
     Fill(result, 0);
