@@ -165,6 +165,8 @@ class Simulator final : public MujocoDynamics {
     return geoms;
   }
 
+  std::uint32_t Checksum() const override { return mj::Checksum(*model_); }
+
  private:
   mjData& Load(ConstVectorRef x) const {
     mjData& data = *data_.local();

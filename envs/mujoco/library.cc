@@ -1,6 +1,8 @@
 #ifdef KNR_MUJOCO
 #include "library.h"
 
+#include <mujoco/mjxmacro.h>
+
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
@@ -9,6 +11,7 @@
 
 #include "knr/core/fields.h"
 #include "knr/core/internal/require.h"
+#include "knr/io/files.h"
 
 namespace knr::mj {
 namespace {
@@ -61,6 +64,27 @@ Model Load(const std::string& name, const std::string* text) {
   Model model(mj_loadXML(name.c_str(), files.get(), message, sizeof message), mj_deleteModel);
   if (!model) Fail("MuJoCo cannot load {}: {}", name, message);
   return model;
+}
+
+// mj_saveModel would write the paths too, and they can depend on the working folder.
+std::uint32_t Checksum(const mjModel& model) {
+  std::uint32_t checksum = 0;
+  const auto add = [&](std::string_view name, const auto* values, size_t count) {
+    if (count == 0 || name.contains("path")) return;
+    checksum = Crc32({reinterpret_cast<const char*>(values), count * sizeof *values}, checksum);
+  };
+  add("opt", &model.opt, 1);
+  add("nconmax", &model.nconmax, 1);
+  add("njmax", &model.njmax, 1);
+#if mjVERSION_HEADER >= 300
+  add("narena", &model.narena, 1);
+#endif
+#undef MJ_M
+#define MJ_M(size) model.size
+#define X(type, name, rows, columns) add(#name, model.name, size_t{1} * model.rows * (columns));
+  MJMODEL_POINTERS
+#undef X
+  return checksum;
 }
 
 std::string Name(const mjModel& model, mjtObj type, int index) {

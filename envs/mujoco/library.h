@@ -2,6 +2,7 @@
 
 #include <mujoco/mujoco.h>
 
+#include <cstdint>
 #include <memory>
 #include <string>
 
@@ -23,6 +24,9 @@ class Quiet {
 
 // From the file `name`, or from `text` if that is not null.
 Model Load(const std::string& name, const std::string* text = nullptr);
+
+// A CRC-32 of the model's options and arrays, except for the paths of its assets.
+std::uint32_t Checksum(const mjModel& model);
 
 // The object's name, or its index if it has none.
 std::string Name(const mjModel& model, mjtObj type, int index);

@@ -1,5 +1,7 @@
 #include "knr/envs/mujoco.h"
 
+#include <fstream>
+
 #include "dynamics_laws.h"
 #include "knr/core/threads.h"
 #include "knr/envs/laikago.h"
@@ -106,6 +108,30 @@ TEST_F(Mujoco, ABadModelGivesTheCause) {
   EXPECT_REFUSED(ParseMjcf("<mujoco/>"), "no joints");
   EXPECT_REFUSED(ParseMjcf(kSled, {.sensors = {"plase"}}), "did you mean \"place\"");
   EXPECT_REFUSED(LoadMjcf("absent.xml"), "absent.xml");
+}
+
+TEST_F(Mujoco, TheChecksumFollowsTheModelAndNotItsTextOrFolder) {
+  namespace fs = std::filesystem;
+  const TemporaryFile folder;
+  const auto checksum = [&](const std::string& name, const std::string& extra, int height) {
+    const fs::path home = folder.path / name;
+    fs::create_directories(home / "parts");
+    std::ofstream(home / "top.xml") << "<mujoco>" << extra << R"(<include file="parts/a.xml"/>
+      <worldbody><body><joint/><geom type="mesh" mesh="tip"/></body></worldbody></mujoco>)";
+    std::ofstream(home / "parts/a.xml")
+        << R"(<mujoco><asset><mesh name="tip" file="parts/tip.obj"/></asset></mujoco>)";
+    std::ofstream(home / "parts/tip.obj") << "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 " << height
+                                          << "\nf 1 3 2\nf 1 2 4\nf 2 3 4\nf 3 1 4\n";
+    const std::uint32_t sum = LoadMjcf(home / "top.xml")->Checksum();
+    EXPECT_EQ(LoadMjcf(fs::relative(home / "top.xml"))->Checksum(), sum);
+    return sum;
+  };
+  const std::uint32_t plain = checksum("plain", "", 1);
+  EXPECT_EQ(checksum("commented", "\n  <!-- a comment -->\n", 1), plain);
+  EXPECT_NE(checksum("taller", "", 2), plain);
+  EXPECT_NE(checksum("slower", R"(<option timestep="0.1"/>)", 1), plain);
+  EXPECT_NE(checksum("damped", R"(<default><joint damping="1"/></default>)", 1), plain);
+  fs::remove_all(folder.path);
 }
 
 TEST_F(Mujoco, TheHandHasItsDegreesOfFreedomAndNoModelIsRight) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <string>
@@ -60,6 +61,10 @@ class MujocoDynamics : public Dynamics {
   virtual Vector Start(const Change& change = nullptr, const std::string& keyframe = "") const = 0;
 
   virtual std::vector<Geom> Geoms(ConstVectorRef state) const = 0;
+
+  // A CRC-32 of the compiled model, with its included files and meshes. Comments, white space and
+  // the files' folders do not change it; another version of MuJoCo may.
+  virtual std::uint32_t Checksum() const = 0;
 };
 
 using MujocoPtr = std::shared_ptr<const MujocoDynamics>;
