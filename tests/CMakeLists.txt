@@ -5,7 +5,8 @@ include(GoogleTest)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cc)
 add_executable(knr_tests ${sources} fuzz/targets.cc)
 target_include_directories(knr_tests PRIVATE .)
-target_link_libraries(knr_tests PRIVATE knr::knr knr_warnings GTest::gtest_main rapidcheck)
+target_link_libraries(knr_tests PRIVATE knr::knr knr_warnings GTest::gtest_main rapidcheck
+                      TBB::tbb)
 target_compile_options(knr_tests PRIVATE -O1)  # compiles in half the time
 gtest_discover_tests(knr_tests WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} DISCOVERY_TIMEOUT 60
                      NO_PRETTY_VALUES PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
@@ -22,6 +23,11 @@ add_executable(native_program package/native_program.cc)
 target_link_libraries(native_program PRIVATE knr::knr)
 target_compile_options(native_program PRIVATE -march=native)
 add_test(NAME package.native_program COMMAND native_program)
+
+# Preloaded by tests/cli, to stand in for a network file system.
+add_library(network_disk MODULE network_disk.cc)
+target_compile_options(network_disk PRIVATE -fno-sanitize=all)
+target_link_options(network_disk PRIVATE -fno-sanitize=all)
 
 # .ci/fuzz builds these with Clang. Elsewhere they are only there to be linted.
 add_subdirectory(fuzz EXCLUDE_FROM_ALL)
