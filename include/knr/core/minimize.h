@@ -15,7 +15,7 @@ struct MinimizeOptions {
 // Returns the loss, or NaN where there is none, and writes its gradient. It may throw.
 using Objective = std::function<double(ConstVectorRef at, VectorRef gradient)>;
 
-// Ceres's L-BFGS, from `point`. On failure that stays as it was.
+// Ceres's L-BFGS, from `point`. If a line search fails, it ends at the best point so far.
 void Minimize(const Objective& objective, const MinimizeOptions& options, VectorRef point);
 
 }  // namespace knr
