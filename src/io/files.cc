@@ -10,8 +10,8 @@
 #include <cstdlib>
 #include <limits>
 #include <memory>
+#include <random>
 #include <system_error>
-#include <thread>
 
 #include "knr/core/internal/require.h"
 #include "knr/core/internal/reserve.h"
@@ -29,13 +29,22 @@ using File = std::unique_ptr<std::FILE, CloseFile>;
   throw std::system_error(cause, std::generic_category(), "cannot write " + path.string());
 }
 
-bool WriteThrough(std::FILE* file, const std::vector<std::string_view>& pieces,
-                  Durability durability) {
+// Writes and closes the file. A network file system may report a full disk only on closing.
+bool WriteAndClose(File file, const std::vector<std::string_view>& pieces, Durability durability) {
   for (const std::string_view piece : pieces) {
-    if (!piece.empty() && std::fwrite(piece.data(), 1, piece.size(), file) != piece.size())
+    if (!piece.empty() && std::fwrite(piece.data(), 1, piece.size(), file.get()) != piece.size())
       return false;
   }
-  return std::fflush(file) == 0 && (durability == Durability::kProcess || fsync(fileno(file)) == 0);
+  return std::fflush(file.get()) == 0 &&
+         (durability == Durability::kProcess || fsync(fileno(file.get())) == 0) &&
+         std::fclose(file.release()) == 0;
+}
+
+// A new name is sure to survive a power cut only once its folder is on the disk too.
+bool SyncFolderOf(const std::filesystem::path& path) {
+  const File folder(std::fopen((path.parent_path() / ".").c_str(), "re"));
+  // Some file systems cannot sync a folder, and a folder that we may not list cannot be opened.
+  return folder ? fsync(fileno(folder.get())) == 0 || errno == EINVAL : errno == EACCES;
 }
 
 }  // namespace
@@ -67,13 +76,14 @@ void WriteFile(const std::filesystem::path& path, std::string_view contents,
 
 void WriteFile(const std::filesystem::path& path, const std::vector<std::string_view>& pieces,
                Durability durability) {
-  // Named after its writer, so that two writers of one file do not mix their contents.
+  // A random name, so that two writers of one file, even on two machines, do not mix their
+  // contents.
   const std::string partial =
-      fmt::format("{}.{}-{:x}.partial", path.string(), getpid(),
-                  std::hash<std::thread::id>()(std::this_thread::get_id()) & 0xffffffff);
-  const File file(std::fopen(partial.c_str(), "wb"));
-  if (file && WriteThrough(file.get(), pieces, durability) &&
-      std::rename(partial.c_str(), path.c_str()) == 0)
+      fmt::format("{}.{}-{:x}.partial", path.string(), getpid(), std::random_device()());
+  File file(std::fopen(partial.c_str(), "wb"));
+  if (file && WriteAndClose(std::move(file), pieces, durability) &&
+      std::rename(partial.c_str(), path.c_str()) == 0 &&
+      (durability == Durability::kProcess || SyncFolderOf(path)))
     return;
   const int cause = errno;
   std::remove(partial.c_str());
@@ -89,9 +99,8 @@ void GrowingFile::Resume(const std::string& mark) {
 void GrowingFile::Append(std::string_view text, Durability durability) {
   File file(std::fopen(path_.c_str(), "ab"));
   if (!file || ftruncate(fileno(file.get()), static_cast<off_t>(size_)) != 0 ||
-      !WriteThrough(file.get(), {text}, durability)) {
+      !WriteAndClose(std::move(file), {text}, durability)) {
     const int cause = errno;
-    file.reset();
     std::error_code ignored;  // half a row is better gone, but the mark makes it harmless
     std::filesystem::resize_file(path_, size_, ignored);
     FailToWrite(path_, cause);
@@ -113,6 +122,14 @@ FileLock::FileLock(const std::filesystem::path& path, Mode mode) {
       (mode == Mode::kShared ? LOCK_SH : LOCK_EX) | (mode == Mode::kWait ? 0 : LOCK_NB);
   if (flock(fileno(file.get()), operation) == 0) {
     file_ = std::move(file);
+  } else if (errno == ENOSYS || errno == ENOLCK || errno == EOPNOTSUPP) {
+    throw std::system_error(
+        errno, std::generic_category(),
+        fmt::format(
+            "the file system of {} has no file locks, which keep two processes from writing "
+            "one result. Lustre needs the mount option flock, and NFS its lock service. "
+            "Until then, choose a folder elsewhere",
+            path.parent_path().string()));
   } else if (errno != EWOULDBLOCK) {
     throw std::system_error(errno, std::generic_category(), "cannot lock " + path.string());
   }
