@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <charconv>
 #include <numeric>
 
 #include "knr/core/internal/require.h"
@@ -33,10 +34,16 @@ size_t EditDistance(std::string_view a, std::string_view b) {
 }
 
 // NaN for what is not a number, which then fails every comparison.
+// Text counts if all of it is a decimal number, which may have underscores between its digits.
 double AsNumber(const Value& value) {
-  if (const auto* whole = std::get_if<std::int64_t>(&value)) return static_cast<double>(*whole);
-  if (const auto* real = std::get_if<double>(&value)) return *real;
-  return std::numeric_limits<double>::quiet_NaN();
+  if (const std::optional<double> number = ToNumber(value)) return *number;
+  std::string text = ToString(value);
+  std::erase(text, '_');
+  double number = 0;
+  const char* end = text.data() + text.size();
+  const bool all = std::from_chars(text.data() + (text.starts_with('+') ? 1 : 0), end, number) ==
+                   std::from_chars_result{end, {}};
+  return all ? number : std::numeric_limits<double>::quiet_NaN();
 }
 
 // A field that holds a Stored, and takes the values for which `read` returns true.
@@ -101,7 +108,12 @@ void Fields::Add(std::string_view key, std::string& value, std::string help) {
 void Fields::Add(std::string_view key, std::uint64_t& value, std::string help) {
   const auto read = [](const Value& given, std::uint64_t& target) {
     std::int64_t whole = 0;
-    if (!ReadExactly(given, whole) || whole < 0) return false;
+    if (!ReadExactly(given, whole)) {
+      const double number = AsNumber(given);  // exact below 2^53
+      if (!(std::abs(number) < 0x1p53 && number == std::floor(number))) return false;
+      whole = static_cast<std::int64_t>(number);
+    }
+    if (whole < 0) return false;
     target = whole;
     return true;
   };

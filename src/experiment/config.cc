@@ -133,8 +133,12 @@ Value ParseValue(std::string_view text) {
 void Assign(std::string_view assignment, Settings& settings) {
   const size_t equals = assignment.find('=');
   Require(equals != assignment.npos, "--set takes section.key=value, not \"{}\"", assignment);
-  settings[FullKey(std::string(Trim(assignment.substr(0, equals))))] =
-      ParseValue(Trim(assignment.substr(equals + 1)));
+  const std::string_view text = Trim(assignment.substr(equals + 1));
+  Value value = ParseValue(text);
+  // As a number, the account 0123 or the column 1.10 would lose a digit. It stays text, which an
+  // option that takes a number reads too.
+  if (ToNumber(value) && ToString(value) != text) value = std::string(text);
+  settings[FullKey(std::string(Trim(assignment.substr(0, equals))))] = std::move(value);
 }
 
 std::vector<std::string> SplitNames(std::string_view list) {
@@ -178,7 +182,8 @@ std::string FormatConfig(const Settings& settings) {
 }
 
 bool SameValue(const Value& a, const Value& b) {
-  return a == b || (a.index() != b.index() && ToString(a) == ToString(b));
+  if (a.index() == b.index()) return a == b;
+  return ToString(ParseValue(ToString(a))) == ToString(ParseValue(ToString(b)));
 }
 
 }  // namespace knr

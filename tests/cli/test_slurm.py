@@ -112,14 +112,32 @@ def test_more_runs_than_an_array_may_have_jobs(cluster, monkeypatch):
     assert "sbatch" in error
 
 
+def install(fakes, monkeypatch):
+    for name, script in fakes.items():
+        Path(write(name, f"#!/bin/sh\n{script}\n")).chmod(0o755)
+    monkeypatch.setenv("PATH", f"{Path.cwd()}:{os.environ['PATH']}")
+
+
+def test_an_account_a_qos_and_a_limit_on_queued_jobs(monkeypatch):
+    # As Slurm answers when an array would take a user past MaxSubmitJobs, which is 100 here.
+    sbatch = """for script; do :; done; echo "$@" >>calls
+        last=$(sed -n 's/.*--array=0-//p' "$script")
+        [ "${last:-0}" -ge 100 ] && echo sbatch: error: QOSMaxSubmitJobPerUserLimit >&2 && exit 1
+        echo 42; echo sbatch: warning: 3 days of quota are left >&2"""
+    install({"scontrol": "echo MaxArraySize = 1001", "sbatch": sbatch}, monkeypatch)
+    file = write("s.toml", SWEEP.replace("1..7", "1..400") + 'qos = "long"')
+    submitted = summary("sweep", file, "--slurm", "--set", "slurm.account=0123", "--out", "out")
+    assert (submitted["jobs"], submitted["array_job"]) == (99, "42")
+    assert "/99" in Path("out/slurm/array.sh").read_text()
+    assert Path("calls").read_text().count("--account=0123 --qos=long") == 4
+
+
 def test_the_python_command_at_a_site_with_wrappers_and_limits(monkeypatch):
     fakes = {
         "scontrol": "echo MaxArraySize = 1001; echo SchedulerParameters = max_array_tasks=4",
         "sbatch": 'case "$*" in *afterany:42*) exit 1;; esac; echo Welcome; echo "42;site"',
     }
-    for name, script in fakes.items():
-        Path(write(name, f"#!/bin/sh\n{script}\n")).chmod(0o755)
-    monkeypatch.setenv("PATH", f"{Path.cwd()}:{os.environ['PATH']}")
+    install(fakes, monkeypatch)
     monkeypatch.setenv("PYTHONPATH", str(BUILD / "python"))
     words = ["-m", "knr", "sweep", write("s.toml", SWEEP), "--slurm", "--out", "out"]
     assert "as job 42" in call(*words, program=sys.executable, status=1).stderr

@@ -36,7 +36,7 @@ std::string FormatConfig(const Settings& settings);
 std::string FormatValue(const Value& value);
 std::string FormatKey(const std::string& key);
 
-// Whether they are equal, with 1 and 1.0 as the same number.
+// Whether they are equal, with 1, 1.0 and the text "1e0" as the same number.
 bool SameValue(const Value& a, const Value& b);
 
 }  // namespace knr

@@ -6,6 +6,7 @@
 #include <cctype>
 #include <cstdio>
 #include <cstdlib>
+#include <ranges>
 
 #include "../result_folder.h"
 #include "../summary.h"
@@ -22,12 +23,15 @@ std::string Quoted(const std::string& text) {
   return quoted + "'";
 }
 
-// What the command prints. Its errors go to the user's terminal.
+// What the command prints, on either stream. If it fails, that goes into the exception.
 std::string OutputOf(const std::string& command) {
   std::string output;
-  std::FILE* pipe = popen(command.c_str(), "r");
+  // NOLINTNEXTLINE(bugprone-command-processor): every word is quoted, or checked to be plain.
+  std::FILE* pipe = popen((command + " 2>&1").c_str(), "r");
   for (int c = 0; pipe && (c = std::fgetc(pipe)) != EOF;) output += static_cast<char>(c);
-  if (!pipe || pclose(pipe) != 0) throw std::runtime_error("this Slurm command failed: " + command);
+  if (!pipe || pclose(pipe) != 0) {
+    throw std::runtime_error(fmt::format("this Slurm command failed: {}\n{}", command, output));
+  }
   return output;
 }
 
@@ -50,7 +54,8 @@ std::vector<std::string> Resources(const SlurmOptions& options) {
   const std::pair<const char*, const std::string&> lines[] = {{"partition", options.partition},
                                                               {"time", options.time},
                                                               {"mem", options.memory},
-                                                              {"account", options.account}};
+                                                              {"account", options.account},
+                                                              {"qos", options.qos}};
   for (const auto& [name, value] : lines) {
     const auto is_plain = [](unsigned char c) {
       return std::isalnum(c) ||
@@ -70,15 +75,17 @@ std::string Submit(const fs::path& script, const std::vector<std::string>& resou
   for (const char c : script.parent_path().string()) folder.append(c == '%' ? 2 : 1, c);
   Require(folder.find('\\') == folder.npos, "Slurm cannot log to {}, which has a backslash",
           folder);
-  WriteFile(script,
-            fmt::format("#!/bin/sh\n#SBATCH {}\n{}", fmt::join(resources, "\n#SBATCH "), text));
-  // On the command line too, since SBATCH_PARTITION and the like would override the script.
+  WriteFile(script, "#!/bin/sh\n" + text);
+  // The resources go on the command line, since SBATCH_PARTITION and the like override a script.
   const std::string output =
       OutputOf(fmt::format("sbatch --parsable --output={} {} {} {}", Quoted(folder + "/" + log),
                            fmt::join(resources, " "), flags, Quoted(script)));
-  // A site's wrapper may print lines before it.
-  const std::string line = output.substr(output.rfind('\n', output.size() - 2) + 1);
-  std::string id = line.substr(0, line.find_first_not_of("0123456789"));
+  // The line is "ID" or "ID;CLUSTER". Warnings, and a site's wrapper, may print other lines.
+  std::string id;
+  for (const auto line : std::views::split(output, '\n')) {
+    const std::string word(line.begin(), std::ranges::find(line, ';'));
+    if (!word.empty() && word.find_first_not_of("0123456789") == word.npos) id = word;
+  }
   if (id.empty()) throw std::runtime_error("sbatch gave no job id, but: " + output);
   return id;
 }
@@ -88,7 +95,7 @@ std::string Submit(const fs::path& script, const std::vector<std::string>& resou
 Outcome SubmitToSlurm(const SweepFile& sweep, const fs::path& folder,
                       std::vector<std::string> program) {
   const std::vector<std::string> resources = Resources(sweep.slurm);
-  const int jobs = std::min({sweep.runs(), sweep.slurm.jobs, MostJobs()});
+  int jobs = std::min({sweep.runs(), sweep.slurm.jobs, MostJobs()});
   const fs::path absolute = fs::absolute(folder), scripts = absolute / "slurm";
   fs::create_directories(scripts);
   if (program.empty()) program = {fs::read_symlink("/proc/self/exe")};
@@ -96,13 +103,21 @@ Outcome SubmitToSlurm(const SweepFile& sweep, const fs::path& folder,
   const std::string command = fmt::format(
       "cd {} || exit\nexec {} sweep {} --out {} --threads {}", Quoted(fs::current_path()),
       fmt::join(program, " "), Quoted(absolute / kConfigFile), Quoted(absolute), sweep.slurm.cores);
-  const std::string array =
-      Submit(scripts / "array.sh", resources,
-             fmt::format("#SBATCH --job-name=knr-sweep\n#SBATCH --array=0-{}\n"
-                         "{} --no-collect --shard \"$((SLURM_ARRAY_TASK_ID + 1))/{}\"\n",
-                         jobs - 1, command, jobs),
-             "%A_%a.log", "");
-  std::string report;
+  std::string array, report;
+  while (array.empty()) {
+    try {
+      array = Submit(scripts / "array.sh", resources,
+                     fmt::format("#SBATCH --job-name=knr-sweep\n#SBATCH --array=0-{}\n"
+                                 "{} --no-collect --shard \"$((SLURM_ARRAY_TASK_ID + 1))/{}\"\n",
+                                 jobs - 1, command, jobs),
+                     "%A_%a.log", "");
+    } catch (const std::runtime_error& error) {
+      // A user, an account or a QOS may have only so many jobs queued, and each of an array counts.
+      // Such limits are round numbers, so one less than half leaves room for the report's job.
+      if (jobs == 1 || !std::string_view(error.what()).contains("MaxSubmitJob")) throw;
+      jobs = std::max(1, (jobs - 1) / 2);
+    }
+  }
   try {
     report = Submit(scripts / "report.sh", resources,
                     fmt::format("#SBATCH --job-name=knr-report\n{} --collect\n", command), "%j.log",

@@ -44,6 +44,7 @@ void SlurmOptions::List(Fields& fields) {
   fields.Add("time", time, "sbatch's --time, for each job.");
   fields.Add("memory", memory, "sbatch's --mem.");
   fields.Add("account", account, "sbatch's --account.");
+  fields.Add("qos", qos, "sbatch's --qos.");
   fields.Add("cores", cores, 1, kMaxThreads, "The cores of each job.");
   fields.Add("jobs", jobs, 1, kMaxSweepRuns, "At most this many jobs share the runs.");
 }

@@ -10,9 +10,9 @@ namespace knr {
 inline constexpr int kMaxSweepRuns = 1'000'000;
 
 struct SlurmOptions {
-  std::string partition, time, memory, account;
+  std::string partition, time, memory, account, qos;
   int cores = 1;
-  int jobs = 1000;
+  int jobs = 999;  // with the report's, a thousand
 
   void List(Fields& fields);
 };
