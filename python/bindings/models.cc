@@ -1,6 +1,7 @@
 // Feature maps, the posterior and its ball, and models.
 #include "bindings.h"
 #include "knr/model/model.h"
+#include "knr/model/radians.h"
 
 namespace knr::python {
 namespace {
@@ -170,6 +171,8 @@ void BindModels(py::module_& module) {
            [](Held& self, const Array& x, const Array& u, const Array& next) {
              self.Run([x = Rows(x), u = Rows(u), next = Rows(next)](Model& model) {
                model.Fit(x, u, next);
+               RequireRadians(model.observations(), x, u, next,
+                              "Convert it, or leave it out of `angles` if it does not repeat");
              });
            })
       .def("predict",

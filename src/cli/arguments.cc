@@ -155,6 +155,7 @@ class Parser {
   void AddStateArguments(CLI::App* command) {
     AddText(command, "--state", "log.state", "The state's columns, separated by commas");
     AddText(command, "--angles", "log.angles", "The state's columns that are angles, in radians");
+    AddText(command, "--degrees", "log.degrees", "The state's columns that are angles in degrees");
     AddText(command, "--time", "log.time", "A column of times; a restart in it splits a log");
     AddText(command, "--group", "log.group", "A column that tells a file's trajectories apart");
   }

@@ -16,12 +16,29 @@ namespace {
 
 using Cells = std::vector<std::string_view>;
 
-// Without the spaces, and the quotes, around it.
+constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
+
 std::string_view Trim(std::string_view cell) {
-  const auto is_padding = [](char c) { return c == ' ' || c == '\t' || c == '"'; };
+  const auto is_padding = [](char c) { return c == ' ' || c == '\t'; };
   while (!cell.empty() && is_padding(cell.front())) cell.remove_prefix(1);
   while (!cell.empty() && is_padding(cell.back())) cell.remove_suffix(1);
   return cell;
+}
+
+// Without the spaces and the pair of quotes around it. A quote inside stays doubled.
+std::string_view Content(std::string_view cell) {
+  cell = Trim(cell);
+  const bool quoted = cell.size() > 1 && cell.front() == '"' && cell.back() == '"';
+  return quoted ? Trim(cell.substr(1, cell.size() - 2)) : cell;
+}
+
+// The text of a cell, with each doubled quote as one.
+std::string Text(std::string_view content) {
+  std::string text;
+  for (size_t i = 0; i < content.size(); i += content.substr(i, 2) == "\"\"" ? 2 : 1) {
+    text += content[i];
+  }
+  return text;
 }
 
 // Splits a text into rows of cells.
@@ -46,7 +63,7 @@ struct Rows {
         open_quote = c != '"';
         if (c == '\n') ++next_line;
       } else if (c == separator) {
-        cells.push_back(Trim(rest.substr(start, i - start)));
+        cells.push_back(Content(rest.substr(start, i - start)));
         start = i + 1;
         may_quote = true;
       } else if (c == '\n' || c == '\r') {
@@ -57,7 +74,7 @@ struct Rows {
         may_quote = false;
       }
     }
-    cells.push_back(Trim(rest.substr(start, i - start)));
+    cells.push_back(Content(rest.substr(start, i - start)));
     rest.remove_prefix(std::min(rest.size(), i + (rest.substr(i, 2) == "\r\n" ? 2 : 1)));
     return true;
   }
@@ -75,8 +92,9 @@ std::vector<size_t> Matches(const Cells& header, const std::string& name) {
   std::vector<size_t> exact, loose;
   const std::string normalized = NormalizedName(name);
   for (size_t i = 0; i < header.size(); ++i) {
-    if (header[i] == name) exact.push_back(i);
-    if (NormalizedName(header[i]) == normalized) loose.push_back(i);
+    const std::string text = Text(header[i].substr(0, 2 * name.size() + 512));
+    if (text == name) exact.push_back(i);
+    if (NormalizedName(text) == normalized) loose.push_back(i);
   }
   return exact.empty() ? loose : exact;
 }
@@ -112,7 +130,7 @@ Rows FindHeader(std::string_view text, const std::vector<std::string>& columns, 
 class NumberParser {
  public:
   std::optional<double> Parse(std::string_view cell) {
-    if (cell.empty()) return std::numeric_limits<double>::quiet_NaN();
+    if (cell.empty()) return kMissing;
     if (cell.size() > 1 && cell[0] == '+' && cell[1] != '-') cell.remove_prefix(1);
     if (const std::optional<double> plain = Convert(cell)) {
       points_ = points_ || cell.find('.') != cell.npos;
@@ -184,37 +202,54 @@ std::string NormalizedName(std::string_view name) {
   return result;
 }
 
-Matrix ReadColumns(const std::filesystem::path& path, const std::vector<std::string>& columns) {
+Matrix ReadColumns(const std::filesystem::path& path, const std::vector<std::string>& columns,
+                   const ReadOptions& options) {
   const std::string file = ReadFile(path, kMaxLogBytes), name = path.string();
   const std::string_view text =
       std::string_view(file).substr(file.starts_with("\xef\xbb\xbf") ? 3 : 0);
   Require(text.substr(0, 1024).find('\0') == text.npos, "{} is not UTF-8 text", name);
   Cells cells;
-  Rows rows = FindHeader(text, columns, cells);
+  const auto is_optional = [&](const std::string& column) {
+    return std::ranges::contains(options.optional, column);
+  };
+  std::vector<std::string> required = columns;
+  std::erase_if(required, is_optional);
+  Rows rows = FindHeader(text, required, cells);
   const size_t width = Width(cells);
   Require(width > 0, "{} is empty", name);
   std::vector<size_t> positions;
+  std::vector<char> optional;
+  size_t needed = 0;  // how many cells a row must have
   for (const std::string& column : columns) {
     const std::vector<size_t> matches = Matches(cells, column);
+    optional.push_back(is_optional(column) ? 1 : 0);
+    if (is_optional(column)) {
+      positions.push_back(matches.size() == 1 ? matches[0] : text.npos);
+      continue;
+    }
     if (matches.empty()) {
       std::vector<std::string> known;
-      for (size_t i = 0; i < width; ++i) known.emplace_back(cells[i].substr(0, 60));
+      for (size_t i = 0; i < width; ++i) known.push_back(Text(cells[i].substr(0, 60)));
       FailUnknown(fmt::format("column of {} (line {}):", name, rows.line), column, known);
     }
     Require(matches.size() == 1, "{}, line {}: {} columns are named \"{}\"", name, rows.line,
             matches.size(), column);
     positions.push_back(matches[0]);
+    needed = std::max(needed, matches[0] + 1);
   }
 
   const size_t header_cells = cells.size();
-  const size_t needed =
-      positions.empty() ? 0 : 1 + *std::max_element(positions.begin(), positions.end());
   const auto read = [&](Rows rows, Matrix& values, NumberParser& parser, std::string& first_comma) {
     Cells cells;
     Vector row(columns.size());
+    NumberParser lenient;
     while (rows.Next(cells)) {
       Require(!rows.open_quote, "{}, line {}: a quote is never closed", name, rows.line);
-      if (Width(cells) == 0) continue;
+      Fill(row, kMissing);
+      if (Width(cells) == 0) {
+        if (options.keep_empty_rows && cells.size() > 1) values.AppendRow(row);
+        continue;
+      }
       // With too many cells there is no telling which belongs to which column. Unused ones may be
       // left off the end of a row, unless that is where the file was cut.
       const bool cut = rows.rest.data() == text.data() + text.size() && text.back() != '\n' &&
@@ -223,7 +258,12 @@ Matrix ReadColumns(const std::filesystem::path& path, const std::vector<std::str
               "{}, line {}: {} cells under a header of {}, beginning with \"{}\"", name, rows.line,
               cells.size(), width, cells[0].substr(0, 60));
       for (size_t j = 0; j < row.size(); ++j) {
+        if (positions[j] >= cells.size()) continue;
         const std::string_view cell = cells[positions[j]];
+        if (optional[j] != 0) {
+          row[j] = lenient.Parse(cell).value_or(kMissing);
+          continue;
+        }
         const auto where = [&] {
           return fmt::format("{}, line {}, column \"{}\": \"{}\"", name, rows.line, columns[j],
                              cell.substr(0, 60));

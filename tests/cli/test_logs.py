@@ -106,6 +106,63 @@ def test_a_log_as_people_save_it_gives_the_same_model():
     assert Path("a/model.knr").read_bytes() == Path("b/model.knr").read_bytes()
 
 
+def test_a_row_of_separators_is_a_lost_sample_unless_the_times_say_otherwise():
+    header, *lines = Path(save("a.csv", log(1))).read_text().splitlines()
+    clean = summary("fit", "a.csv", *COLUMNS)
+    for name in ("time", "other"):
+        text = [header.replace("time", name), *lines[:99], ",,,", *lines[100:], ",,,"]
+        lost = summary("fit", write("b.csv", "\n".join(text)), *COLUMNS)
+        assert lost["transitions"] == 297
+        assert lost["noise"] == pytest.approx(clean["noise"], rel=0.05)
+    write("b.csv", "\n".join([header, ",,,", *lines[:99], ",,,", *lines[99:]]))
+    assert summary("fit", "b.csv", *COLUMNS)["noise"] == clean["noise"]
+
+
+@pytest.mark.parametrize("flags", [[], ["--time", "time"]])
+def test_logs_of_two_rates_are_refused(flags):
+    slow, fast, jittery = log(1), log(2), log(3)
+    fast[:, 0] = 15 + fast[:, 0] / 5
+    jittery[:, 0] = np.round(jittery[:, 0] + np.random.default_rng(0).uniform(0, 0.02, 300), 2)
+    files = save("slow.csv", slow), save("fast.csv", fast)
+    assert "slow.csv has the time step 0.05, but fast.csv has 0.01" in refusal(
+        "fit", *files, *COLUMNS, *flags
+    )
+    joined = save("joined.csv", np.vstack([slow, fast[:120]]))
+    assert "but 0.01 near the time" in refusal("fit", joined, *COLUMNS, *flags)
+    call("fit", "slow.csv", save("jittery.csv", jittery), *COLUMNS, *flags, "--out", "fit")
+    assert "fitted at 0.05" in refusal("score", "fit/model.knr", "fast.csv")
+
+
+def swings(seed):
+    """A pendulum that swings by some ten degrees, and less than three a step."""
+    random, angle, speed, table = np.random.default_rng(seed), 0.0, 0.0, []
+    for t, torque in enumerate(random.uniform(-1, 1, 400)):
+        table.append([0.05 * t, angle, speed, torque])
+        speed += 0.1 * torque - 0.4 * math.sin(angle) - 0.02 * speed + random.normal(0, 0.001)
+        angle += 0.05 * speed
+    return np.array(table)
+
+
+@pytest.mark.parametrize("make", [log, swings])
+def test_degrees_are_not_read_as_radians(make):
+    table = make(1)
+    radians = summary("fit", save("radians.csv", table), *COLUMNS, "--out", "radians")
+    unwrapped = np.column_stack([table[:, 0], np.unwrap(table[:, 1]), table[:, 2:]])
+    call("fit", save("unwrapped.csv", unwrapped), *COLUMNS)
+    table[:, 1] = np.degrees(table[:, 1])
+    assert "--degrees" in refusal("fit", save("degrees.csv", table), *COLUMNS)
+    assert "--degrees" in refusal("score", "radians/model.knr", "degrees.csv")
+    degrees = summary("fit", "degrees.csv", *COLUMNS[:4], "--degrees", "angle")
+    assert degrees["noise"] == pytest.approx(radians["noise"], rel=0.01)
+
+
+def test_a_column_is_named_as_it_was_typed():
+    text = Path(save("a.csv", log(1, 40))).read_text()
+    write("a.csv", text.replace("speed", '"5"" disc ""A"""').replace("torque", "007"))
+    fitted = summary("fit", "a.csv", "--state", '5" disc "A"', "--set", "log.control=007")
+    assert list(fitted["noise"]) == ['5" disc "A"']
+
+
 def test_a_run_starts_from_a_model_fitted_to_its_trajectories():
     call("run", "cartpole-swingup", "--episodes", 8, "--no-oracle", "--out", "a")
     columns = ["--state", "x0,x1,x2,x3,x4", "--control", "u0", "--time", "step"]

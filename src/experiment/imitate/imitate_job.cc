@@ -43,6 +43,7 @@ class Imitating final : public Job {
                     .Pair(log_.control_shift, History(log_.Observations(), log_.Controls(), 0));
     Require(recorded_.x.rows() >= 10, "the logs hold {} usable steps; cloning needs 10",
             recorded_.x.rows());
+    RequireRadians(recorded_, log_);
   }
 
   void List(Fields& fields) override {

@@ -2,6 +2,7 @@
 #include "../commands.h"
 #include "knr/core/internal/require.h"
 #include "knr/experiment/config.h"
+#include "rates.h"
 #include "scores.h"
 
 namespace knr {
@@ -23,6 +24,7 @@ class LogJob : public Job {
     data_ = logs_->Pair(log_options_.control_shift, history);
     Require(data_.x.rows() > 0, "the logs hold no usable transition ({} touch an empty cell)",
             data_.dropped);
+    RequireRadians(data_, log_options_);
     if (log_options_.time.empty() && data_.splits == 0)
       jump_ = FirstJump(data_, log_options_.Observations());
   }
@@ -36,11 +38,15 @@ class LogJob : public Job {
     result.report.Paragraph(fmt::format("{} transitions from {} log{}.", data_.x.rows(),
                                         files_.size(), files_.size() == 1 ? "" : "s"));
     if (data_.dropped > 0) {
-      Warn(fmt::format("dropped {} transitions that touch an empty or NaN cell", data_.dropped),
+      Warn(fmt::format("dropped {} transitions that touch an empty row, or an empty or NaN cell",
+                       data_.dropped),
            result, progress);
     }
     if (data_.splits > 0) {
-      Warn(fmt::format("split the logs at {} gaps or restarts", data_.splits), result, progress);
+      Warn(fmt::format("split the logs at {} gaps, restarts or new groups, and left out the step "
+                       "across each",
+                       data_.splits),
+           result, progress);
     }
     if (jump_ >= 0) {
       Warn(fmt::format("the state jumps at transition {}; if a new trajectory begins there, pass "
@@ -150,7 +156,12 @@ class Scoring final : public LogJob {
             "this model predicts across {} steps, and a log's rows are single ones",
             model_->repeat());
     Read(model_->history());
-    if (record.Has("time_step")) time_step_ = record.GetNumber("time_step");
+    const double time_step = record.Has("time_step") ? record.GetNumber("time_step") : 0;
+    Require(
+        SameRate(time_step, logs().time_step()),
+        "these logs have the time step {:.3g}, but the model was fitted at {:.3g}, and holds for "
+        "that rate alone",
+        logs().time_step(), time_step);
   }
 
   void List(Fields& fields) override {
@@ -162,12 +173,6 @@ class Scoring final : public LogJob {
 
   JobResult Run(const std::filesystem::path&, const Progress& progress) override {
     JobResult result = Begin("knr score", progress);
-    if (time_step_ > 0 && logs().time_step() > 0 &&
-        std::abs(logs().time_step() / time_step_ - 1) > 0.1) {
-      Warn(fmt::format("these logs have the time step {:.3g}, but the model was fitted at {:.3g}",
-                       logs().time_step(), time_step_),
-           result, progress);
-    }
     const Scores scores = Score(*model_, data(), progress);
     const std::vector<std::string> names = SplitNames(log_options().state);
     result.table = {{"column", "RMSE, one step", "RMSE, ten steps", "in the 95% band"}};
@@ -188,7 +193,6 @@ class Scoring final : public LogJob {
   std::string model_file_;
   ModelOptions options_;
   std::optional<Model> model_;
-  double time_step_ = 0;
 };
 
 }  // namespace

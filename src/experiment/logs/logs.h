@@ -12,6 +12,7 @@ namespace knr {
 struct LogOptions {
   std::string state, control, angles, time, group;
   int control_shift = 0;
+  std::string degrees = {};
 
   void List(Fields& fields);
   // Each throws if the lists do not fit together.
@@ -27,24 +28,28 @@ struct Transitions {
   std::int64_t splits = 0;   // at a gap or a restart of the clock, or at a new group
 };
 
+// Throws if a column that was named as radians seems to hold degrees.
+void RequireRadians(const Transitions& data, const LogOptions& options);
+
 // The first row whose step is far larger than nearly all others and than the one before, as a
 // reset between two episodes is; or −1.
 int FirstJump(const Transitions& data, const Space& states);
 
-// Logs, one file a trajectory unless a column splits it.
+// Logs, one file a trajectory unless a column splits it. All must have one rate.
 class Logs {
  public:
   Logs(const std::vector<std::string>& files, const LogOptions& options);
 
   // Pairs the step from row t to row t + 1 with the control of row t + shift.
   Transitions Pair(int shift, const History& history) const;
-  // The median time step; 0 without a column of times.
+  // The usual time step; 0 if no log has a column of times.
   double time_step() const { return time_step_; }
 
  private:
   int states_, controls_;
-  std::vector<Matrix> tables_;  // the states, the controls, and perhaps the group and the time
+  std::vector<Matrix> tables_;  // the states, the controls, the group and the time; NaN if absent
   double time_step_ = 0;
+  bool timed_;  // whether the times split trajectories
 };
 
 }  // namespace knr
