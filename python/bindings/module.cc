@@ -6,6 +6,15 @@
 
 PYBIND11_MODULE(_core, module) {
   namespace py = pybind11;
+#if PYBIND11_VERSION_HEX < 0x020C0000
+  // Debian's pybind11 is this old. It would take the size of an array's entries from the wrong
+  // place.
+  if (std::stoi(py::module_::import("numpy").attr("__version__").cast<std::string>()) >= 2) {
+    throw py::import_error(
+        "this knr was built with a pybind11 before 2.12, which misreads the arrays of NumPy 2; "
+        "install it with pip, in the environment of environment.yml");
+  }
+#endif
   module.attr("version") = knr::Version();
   py::register_local_exception_translator([](std::exception_ptr thrown) {
     try {
