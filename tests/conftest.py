@@ -1,6 +1,6 @@
 import pytest
 
-pytest.register_assert_rewrite("command")
+pytest.register_assert_rewrite("command", "sabotage")
 
 
 @pytest.fixture(autouse=True)

@@ -31,6 +31,9 @@ class Job {
   virtual void List(Fields& fields) = 0;
   virtual JobResult Run(const std::filesystem::path& folder, const Progress& progress) = 0;
 
+  // What the job reads besides its options (sources.h).
+  const Settings& Sources();
+
   // All options, with those that every command has.
   Fields AllFields();
   Settings Config() { return AllFields().Get(); }
@@ -40,6 +43,8 @@ class Job {
  protected:
   explicit Job(std::string command) : command_(std::move(command)) {}
   void Apply(const Settings& settings);
+  // Adds to the sources. By default these are the files that the options name.
+  virtual void AddSources(Settings& sources);
   // The paths that a command reads are the settings inputs.1, inputs.2, ...
   static std::vector<std::string> InputsOf(const Settings& settings);
   static void ListInputs(std::vector<std::string>& inputs, Fields& fields);
@@ -48,6 +53,7 @@ class Job {
   std::string command_;
   int threads_ = 0;
   std::string simd_ = "auto";
+  std::optional<Settings> sources_;
 };
 
 inline bool HasEpisodes(const std::string& command) {
@@ -67,15 +73,17 @@ std::unique_ptr<Job> MakeReportJob(const Registry& registry, const Settings& set
 std::unique_ptr<Job> MakeJob(const Registry& registry, const std::string& command,
                              const Settings& settings);
 
-// RunJob, on the threads and the instruction set that are in force.
-Outcome RunInFolder(const Registry& registry, const JobRequest& request, const Progress& progress);
+// RunJob, on the threads and the instruction set that are in force. It refuses a job whose sources
+// differ from `sources`.
+Outcome RunInFolder(const Registry& registry, const JobRequest& request, const Settings& sources,
+                    const Progress& progress);
 
 // Throws, naming the option, if resuming `folder` under `wanted` would change its results.
 void RequireSameOptions(const Settings& saved, const Settings& wanted,
                         const std::filesystem::path& folder);
 
 // Writes the report, and then the summary with what every summary holds.
-Outcome Finish(const std::filesystem::path& folder, const Settings& config, double seconds,
-               JobResult result);
+Outcome Finish(const std::filesystem::path& folder, const Settings& config, const Settings& sources,
+               double seconds, JobResult result);
 
 }  // namespace knr

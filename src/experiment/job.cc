@@ -7,6 +7,7 @@
 #include "knr/core/threads.h"
 #include "knr/experiment/config.h"
 #include "result_folder.h"
+#include "sources.h"
 #include "stopwatch.h"
 
 namespace knr {
@@ -39,6 +40,7 @@ std::unique_ptr<Job> Resolve(const Registry& registry, const JobRequest& request
 Outcome Execute(Job& job, const JobRequest& request, const Progress& progress,
                 const Stopwatch& stopwatch) {
   const Settings config = job.Config();
+  const Settings& sources = job.Sources();
   const auto task = config.find("task.name");
   const fs::path folder =
       request.folder.empty()
@@ -52,7 +54,7 @@ Outcome Execute(Job& job, const JobRequest& request, const Progress& progress,
   if (!fs::exists(folder / kConfigFile)) WriteFile(folder / kConfigFile, FormatConfig(config));
 
   JobResult result = job.Run(folder, progress);
-  return Finish(folder, config, stopwatch.Seconds(), std::move(result));
+  return Finish(folder, config, sources, stopwatch.Seconds(), std::move(result));
 }
 
 }  // namespace
@@ -73,6 +75,21 @@ Fields Job::AllFields() {
              "bits on different CPUs.");
   List(fields);
   return fields;
+}
+
+const Settings& Job::Sources() {
+  if (!sources_) AddSources(sources_.emplace());
+  return *sources_;
+}
+
+void Job::AddSources(Settings& sources) {
+  // These are never resumed or pooled, and their inputs may be huge.
+  if (command_ == "fit" || command_ == "score" || command_ == "report") return;
+  for (const auto& [key, value] : Config()) {
+    if (key.starts_with("inputs.") || key == "model.file" || key.ends_with("safe")) {
+      AddFileSource(ToString(value), sources);
+    }
+  }
 }
 
 void Job::Apply(const Settings& settings) {
@@ -127,20 +144,25 @@ void RequireSameOptions(const Settings& saved, const Settings& wanted, const fs:
   }
 }
 
-Outcome Finish(const fs::path& folder, const Settings& config, double seconds, JobResult result) {
+Outcome Finish(const fs::path& folder, const Settings& config, const Settings& sources,
+               double seconds, JobResult result) {
   result.summary.Set("command", config.at("command"));
   if (config.contains("task.name")) result.summary.Set("task", config.at("task.name"));
   result.summary.Set("seed", config.contains("seed") ? config.at("seed") : Value(0));
   result.summary.Set("seconds", seconds);
+  for (const auto& [key, value] : sources) result.summary.Set({"sources", key}, value);
   Outcome outcome{folder, result.summary.Json(), result.table, result.failed, result.note};
   WriteFile(folder / kReportFile, result.report.Html());
   WriteFile(folder / kSummaryFile, outcome.summary);
   return outcome;
 }
 
-Outcome RunInFolder(const Registry& registry, const JobRequest& request, const Progress& progress) {
+Outcome RunInFolder(const Registry& registry, const JobRequest& request, const Settings& sources,
+                    const Progress& progress) {
   const Stopwatch stopwatch;
-  return Execute(*Resolve(registry, request), request, progress, stopwatch);
+  const std::unique_ptr<Job> job = Resolve(registry, request);
+  RequireSameSources(sources, job->Sources(), request.folder);
+  return Execute(*job, request, progress, stopwatch);
 }
 
 Outcome RunJob(const Registry& registry, const JobRequest& request, const Progress& progress) {

@@ -7,37 +7,68 @@
 #include "knr/io/log_reader.h"
 #include "knr/io/record.h"
 #include "result_folder.h"
+#include "sources.h"
 
 namespace knr {
+namespace fs = std::filesystem;
 namespace {
 
 constexpr char kCheckpointFile[] = "checkpoint.knr";
 
+// Moves a run's files into a folder that is named after its version. The summary goes first and
+// the checkpoint last, so that a move that is cut short is taken up again.
+fs::path SetAside(const fs::path& folder, const std::string& version) {
+  const std::string name = SafeName("version-" + version);
+  fs::path aside = folder / name;
+  for (int count = 2; fs::exists(aside / kCheckpointFile); ++count) {
+    aside = folder / fmt::format("{}-{}", name, count);
+  }
+  fs::create_directory(aside);
+  fs::copy_file(folder / kConfigFile, aside / kConfigFile, fs::copy_options::overwrite_existing);
+  for (const char* file :
+       {kSummaryFile, kReportFile, kModelFile, kEpisodesFile, kTrajectoriesFile, kCheckpointFile}) {
+    if (fs::exists(folder / file)) fs::rename(folder / file, aside / file);
+  }
+  return aside;
+}
+
 }  // namespace
 
-Journal::Journal(const std::filesystem::path& folder, const Problem& problem)
+Journal::Journal(const fs::path& folder, const Problem& problem, Settings sources)
     : folder_(folder),
       controls_(problem.controls.size()),
+      sources_(std::move(sources)),
       episodes_(folder / kEpisodesFile),
       trajectories_(folder / kTrajectoriesFile) {
-  if (!std::filesystem::exists(folder / kCheckpointFile)) {
-    episodes_.Append(EpisodesHeader());
-    trajectories_.Append(TrajectoriesHeader(problem));
-    return;
-  }
+  if (fs::exists(folder / kCheckpointFile)) Resume();
+  const bool fresh = !fs::exists(folder / kCheckpointFile);
+  if (fresh) fs::remove(folder / kSummaryFile);
+  episodes_.Append(fresh ? EpisodesHeader() : "");
+  trajectories_.Append(fresh ? TrajectoriesHeader(problem) : "");
+}
+
+void Journal::Resume() {
+  Record saved;
   try {
-    const Record saved = Record::Load(folder / kCheckpointFile, "checkpoint");
+    saved = Record::Load(folder_ / kCheckpointFile, "checkpoint");
+    if (saved.GetText("version") != Version()) {
+      set_aside_ = SetAside(folder_, saved.GetText("version"));
+      return;
+    }
     Require(saved.GetText("simd") == InstructionSet(), "the run used simd={}, not {}",
             saved.GetText("simd"), InstructionSet());
-    is_older_ = saved.GetText("version") != Version() || saved.Has("older");
     episodes_.Resume(saved.GetText("episodes"));
     trajectories_.Resume(saved.GetText("trajectories"));
   } catch (const Error& error) {
     Fail("cannot resume: {}. Nothing was changed. Removing {} makes --resume compute the run again",
-         error.what(), (folder / kCheckpointFile).string());
+         error.what(), (folder_ / kCheckpointFile).string());
   }
-  episodes_.Append("");
-  trajectories_.Append("");
+  Settings sources;
+  for (int i = 0; saved.Has(fmt::format("sources.{}.name", i)); ++i) {
+    sources[saved.GetText(fmt::format("sources.{}.name", i))] =
+        saved.GetText(fmt::format("sources.{}.value", i));
+  }
+  RequireSameSources(sources, sources_, folder_);
 }
 
 RegretCurve Journal::Replay(
@@ -63,7 +94,10 @@ void Journal::Commit(const EpisodeResult& result, const Episode& episode, bool l
   episodes_.Append(EpisodesRow(result), durability);
   Record record;
   record.Set("version", Version());
-  if (is_older_) record.Set("older", true);
+  for (int i = 0; const auto& [name, value] : sources_) {
+    record.Set(fmt::format("sources.{}.name", i), name);
+    record.Set(fmt::format("sources.{}.value", i++), ToString(value));
+  }
   record.Set("simd", InstructionSet());
   record.Set("episodes", episodes_.Mark());
   record.Set("trajectories", trajectories_.Mark());

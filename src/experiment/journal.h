@@ -15,20 +15,24 @@ namespace knr {
 class Journal {
  public:
   // Opens the folder's record, or starts one. Throws, and changes nothing, if it is damaged or
-  // comes from another instruction set. What was written but not committed is dropped.
-  Journal(const std::filesystem::path& folder, const Problem& problem);
+  // comes from another instruction set or other `sources`. What was written but not committed is
+  // dropped. Another version of knr would give other numbers, so its record is moved into a folder
+  // of its own, and a new one starts.
+  Journal(const std::filesystem::path& folder, const Problem& problem, Settings sources);
 
-  // Whether another version began the run. Its last digits need not be this one's.
-  bool is_older() const { return is_older_; }
+  // Where another version's record went; empty if there was none.
+  const std::filesystem::path& set_aside() const { return set_aside_; }
   // Calls visit(result, controls) for each committed episode, and returns their results.
   RegretCurve Replay(const std::function<void(const EpisodeResult&, ConstMatrixRef)>& visit) const;
   // It waits for the disk once a second, and at the last episode.
   void Commit(const EpisodeResult& result, const Episode& episode, bool last = false);
 
  private:
-  std::filesystem::path folder_;
+  void Resume();
+
+  std::filesystem::path folder_, set_aside_;
   int controls_;
-  bool is_older_ = false;
+  Settings sources_;
   GrowingFile episodes_, trajectories_;
   Stopwatch since_disk_;
 };

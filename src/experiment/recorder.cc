@@ -13,7 +13,7 @@ struct Recorder::State {
       : folder(path),
         lock(ClaimFolder(path, false)),
         task{problem, nullptr, nullptr},
-        journal(path, problem),
+        journal(path, problem, {}),
         history(task) {}
 
   std::filesystem::path folder;
@@ -50,7 +50,7 @@ void Recorder::Finish(const Agent& agent) {
   if (s.curve.empty()) return;
   s.config["episodes"] = std::ssize(s.curve);
   WriteFile(s.folder / kConfigFile, FormatConfig(s.config));
-  knr::Finish(s.folder, s.config, s.stopwatch.Seconds(),
+  knr::Finish(s.folder, s.config, {}, s.stopwatch.Seconds(),
               FinishRun(s.folder, s.config, s.task, agent, s.curve, s.history));
 }
 

@@ -29,7 +29,12 @@ class Learning final : public TaskJob {
   }
 
   JobResult Run(const std::filesystem::path& folder, const Progress& progress) override {
-    Journal journal(folder, task().problem);
+    Journal journal(folder, task().problem, Sources());
+    if (!journal.set_aside().empty()) {
+      progress.warn(
+          "another version began this run, so it is computed again; the old files are in " +
+          journal.set_aside().string());
+    }
     RunHistory history(task());
     RegretCurve curve = journal.Replay([&](const EpisodeResult& result, ConstMatrixRef controls) {
       progress.CheckStop();
@@ -37,9 +42,7 @@ class Learning final : public TaskJob {
           ReplayEpisode(task(), *agent_, options_.seed, result.episode, controls);
       const bool learns_alike =
           agent_->model().posterior().InformationGain() == result.information_gain;
-      const double slip = std::abs(episode.Return() - result.total_reward);
-      Require(journal.is_older() ? slip <= 1e-6 * (1 + std::abs(result.total_reward))
-                                 : slip == 0 && learns_alike,
+      Require(episode.Return() == result.total_reward && learns_alike,
               "cannot resume: episode {} does not replay as recorded, so the task, the model or "
               "knr has changed",
               result.episode);

@@ -31,7 +31,7 @@ Summary::Summary() {
   Set("threads", ThreadCount());
 }
 
-std::map<std::string, double> ReadFigures(const std::filesystem::path& path) {
+SavedSummary ReadSummary(const std::filesystem::path& path) {
   const auto root = nlohmann::json::parse(ReadFile(path, 1 << 30), nullptr, false);
   Require(root.is_object(), "{} is damaged", path.string());
   std::map<std::string, double> figures;
@@ -41,7 +41,14 @@ std::map<std::string, double> ReadFigures(const std::filesystem::path& path) {
     if (node.is_boolean()) figures[key] = node.get<bool>() ? 1 : 0;
     if (node.is_null()) figures[key] = std::nan("");
   }
-  return figures;
+  Settings sources;
+  const auto text = [](const nlohmann::json& node) {
+    return node.is_string() ? node.get<std::string>() : node.dump();
+  };
+  if (root.contains("sources")) {
+    for (const auto& [key, node] : root["sources"].items()) sources[key] = text(node);
+  }
+  return {figures, text(root.value("version", nlohmann::json(""))), sources};
 }
 
 std::string Summary::Json() const {

@@ -30,7 +30,13 @@ class Summary {
   std::vector<std::pair<Path, Entry>> entries_;
 };
 
-// The numbers at the top level of a summary.json, with true as 1 and null as NaN.
-std::map<std::string, double> ReadFigures(const std::filesystem::path& path);
+// What reports need of a summary.json.
+struct SavedSummary {
+  std::map<std::string, double> figures;  // the numbers at its top level; true is 1, and null NaN
+  std::string version;
+  Settings sources;
+};
+
+SavedSummary ReadSummary(const std::filesystem::path& path);
 
 }  // namespace knr

@@ -4,6 +4,7 @@
 
 #include "knr/core/internal/require.h"
 #include "knr/core/limits.h"
+#include "sources.h"
 
 namespace knr {
 
@@ -25,6 +26,11 @@ void TaskJob::List(Fields& fields) {
   fields.Add("task.name", name_, "One of `knr tasks`, or a TOML file.");
   choice_.List(fields);
   fields.Add("model.file", model_file_, "A saved model to start from, or to plan on.");
+}
+
+void TaskJob::AddSources(Settings& sources) {
+  Job::AddSources(sources);
+  AddTaskSources(name_, task_, sources);
 }
 
 void TaskJob::Resolve(const Settings& settings, const std::uint64_t& seed) {

@@ -19,6 +19,7 @@ class TaskJob : public Job {
   TaskJob(std::string command, const Registry& registry, const Settings& settings, int episodes);
 
   void List(Fields& fields) override;
+  void AddSources(Settings& sources) override;
   // Applies the settings over the task's own options, and makes the task. `seed` is an option.
   void Resolve(const Settings& settings, const std::uint64_t& seed);
 

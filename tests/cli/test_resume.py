@@ -3,7 +3,6 @@ import resource
 import signal
 import subprocess
 import time
-import zlib
 from pathlib import Path
 
 import pytest
@@ -108,17 +107,3 @@ def test_one_process_has_the_folder_until_it_is_interrupted():
     assert len(rows("a/trajectories.csv")) == 200 * done
     resumed = summary("run", "--out", "a", "--resume", "--episodes", done + 1)
     assert len(resumed["returns"]) == done + 1
-
-
-def test_a_run_of_version_0_1_goes_on():
-    call("run", "pendulum", "--episodes", 2, "--no-oracle", "--out", "a")
-    lines = Path("a/config.toml").read_text().splitlines()
-    older = [line for line in lines if not line.startswith(("repeat", "value", "discount"))]
-    Path("a/config.toml").write_text("\n".join(older))
-    version = call("--version").stdout.split()[1].encode()
-    body = Path("a/checkpoint.knr").read_bytes()[:-4].replace(version, b"0.1.0")
-    Path("a/checkpoint.knr").write_bytes(body + zlib.crc32(body).to_bytes(4, "big"))
-    before = rows("a/episodes.csv")
-    for episodes in (3, 4):
-        call("run", "--episodes", episodes, "--resume", "--out", "a")
-    assert rows("a/episodes.csv")[:2] == before and len(rows("a/episodes.csv")) == 4

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from command import BUILD, ROOT, call, refusal, rows, start, summary, trajectories, write
+from sabotage import check_sabotaged_sweeps
 
 SWEEP = """
 command = "run"
@@ -63,6 +64,10 @@ def test_shards_and_kills_change_nothing():
     assert kills > 1 and [shard.returncode for shard in shards] == [0, 0, 0]
     assert trajectories("a") == trajectories("whole")
     assert json.loads(Path("a/summary.json").read_text())["finished"] == 24
+
+
+def test_a_failure_or_a_signal_does_not_touch_the_runs_beside_it():
+    check_sabotaged_sweeps(4)
 
 
 def test_a_shard_takes_its_share():

@@ -13,8 +13,14 @@ namespace {
 
 std::vector<RunData> LoadFolder(const fs::path& folder) {
   Settings config = ReadConfig(folder / kConfigFile);
-  if (!HasEpisodes(ToString(config["command"])))
-    return {{folder, config, {}, ReadFigures(folder / kSummaryFile)}};
+  // Runs are alike only if their version and their sources are too, so these count as options.
+  const SavedSummary summary = ReadSummary(folder / kSummaryFile);
+  config["version"] = summary.version;
+  const std::string task = config.contains("task.name") ? ToString(config["task.name"]) + ": " : "";
+  for (const auto& [key, value] : summary.sources) {
+    config.emplace(key.starts_with(task) ? key.substr(task.size()) : key, value);
+  }
+  if (!HasEpisodes(ToString(config["command"]))) return {{folder, config, {}, summary.figures}};
   if (config["command"] != Value("plan"))
     return {{folder, config, ReadEpisodes(folder / kEpisodesFile)}};
   std::vector<RunData> runs;
@@ -43,19 +49,25 @@ std::vector<RunData> LoadRuns(const std::vector<fs::path>& folders) {
 std::vector<std::string> VaryingKeys(const std::vector<RunData>& runs) {
   // What a task decides, such as its horizon, is no difference worth a label: apart from the
   // task's name, only differences between runs of one task count.
-  std::map<Value, const Settings*> first_of_task;
+  std::map<Value, Settings> first_values;  // of each task
+  // Other commands and other versions have other options. Within one, a missing key is a
+  // difference.
+  std::map<std::array<Value, 3>, const Settings*> first_runs;
   std::set<std::string> keys;
   for (const RunData& run : runs) {
-    const auto task = run.config.find("task.name");
-    const Settings& first =
-        *first_of_task.emplace(task == run.config.end() ? "" : task->second, &run.config)
-             .first->second;
+    const Value task = run.config.contains("task.name") ? run.config.at("task.name") : "";
+    Settings& values = first_values[task];
+    const std::array kind = {task, run.config.at("command"), run.config.at("version")};
+    const Settings& first = *first_runs.emplace(kind, &run.config).first->second;
     for (const auto& [key, value] : run.config) {
-      const auto other = first.find(key);
-      if (other != first.end() && !SameValue(other->second, value)) keys.insert(key);
+      const Value& earlier = values.try_emplace(key, value).first->second;
+      if (!SameValue(earlier, value) || !first.contains(key)) keys.insert(key);
+    }
+    for (const auto& [key, value] : first) {
+      if (!run.config.contains(key)) keys.insert(key);
     }
   }
-  if (first_of_task.size() > 1) keys.insert("task.name");
+  if (first_values.size() > 1) keys.insert("task.name");
   for (const char* key : {"threads", "simd"}) keys.erase(key);
   return {keys.begin(), keys.end()};
 }

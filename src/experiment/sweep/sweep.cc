@@ -3,6 +3,7 @@
 
 #include "../report/comparison.h"
 #include "../result_folder.h"
+#include "../sources.h"
 #include "../stopwatch.h"
 #include "knr/core/internal/require.h"
 #include "knr/core/simd.h"
@@ -14,10 +15,13 @@ namespace fs = std::filesystem;
 namespace {
 
 constexpr char kErrorFile[] = "error.txt";
+constexpr char kSourcesFile[] = "sources.toml";
 
 // Tries each value of the grid once, so that a misspelt name is refused before anything runs. A
-// combination that cannot work is left to fail as a run, unless none works. Returns one that does.
-std::unique_ptr<Job> CheckGrid(const Registry& registry, const SweepFile& sweep) {
+// combination that cannot work is left to fail as a run, unless none works. Returns one that does,
+// and adds the sources of all that do.
+std::unique_ptr<Job> CheckGrid(const Registry& registry, const SweepFile& sweep,
+                               Settings& sources) {
   std::vector<int> indices = {0};
   int stride = sweep.runs();
   for (const auto& [key, values] : sweep.grid) {
@@ -31,6 +35,7 @@ std::unique_ptr<Job> CheckGrid(const Registry& registry, const SweepFile& sweep)
   for (size_t i = 0; i < indices.size(); ++i) {
     try {
       job = MakeJob(registry, sweep.command, sweep.RunSettings(indices[i]));
+      sources.insert(job->Sources().begin(), job->Sources().end());
     } catch (const UnknownName&) {
       throw;
     } catch (const Error&) {
@@ -55,16 +60,41 @@ void RequireSameSweep(const SweepFile& sweep, const fs::path& folder) {
   RequireSameOptions(options(SweepFile::Read(folder / kConfigFile)), options(sweep), folder);
 }
 
+// Refuses if a file has changed since an earlier call, and else notes the new ones.
+void KeepSources(Settings sources, const fs::path& folder) {
+  if (fs::exists(folder / kSourcesFile)) {
+    Settings saved = ReadConfig(folder / kSourcesFile);
+    RequireSameSources(saved, sources, folder);
+    sources.merge(saved);
+  }
+  std::string text;
+  for (const auto& [key, value] : sources) {
+    text += fmt::format("{} = {}\n", FormatKey(key), FormatValue(value));
+  }
+  if (!text.empty()) WriteFile(folder / kSourcesFile, text);
+}
+
+// Leaves the error in the run's folder, unless another process has that. A folder that cannot be
+// written to is often the very cause, and must not stop the other runs.
+void NoteFailure(const fs::path& run, const std::string& error) try {
+  fs::create_directories(run);
+  const FileLock ours(run / kLockFile, FileLock::Mode::kExclusive);
+  if (ours.held()) WriteFile(run / kErrorFile, error);
+} catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): the caller reports the error
+}
+
 bool IsFinished(const fs::path& folder, const Settings& settings) {
   if (!fs::exists(folder / kSummaryFile)) return false;
-  if (!settings.contains("episodes")) return true;
-  return std::stod(ToString(ReadConfig(folder / kConfigFile)["episodes"])) >=
-         std::stod(ToString(settings.at("episodes")));
+  const auto episodes = [](Settings options) {
+    return ToNumber(ParseValue(ToString(options["episodes"]))).value_or(0);
+  };
+  return !settings.contains("episodes") ||
+         episodes(ReadConfig(folder / kConfigFile)) >= episodes(settings);
 }
 
 // Runs this shard's unfinished runs, and returns how many failed.
 int RunShard(const Registry& registry, const SweepFile& sweep, const SweepRequest& request,
-             const fs::path& folder, const Progress& progress) {
+             const Settings& sources, const fs::path& folder, const Progress& progress) {
   const int count = (sweep.runs() - request.shard + request.shards) / request.shards;
   std::mutex mutex;
   int done = 0, failed = 0;
@@ -76,17 +106,14 @@ int RunShard(const Registry& registry, const SweepFile& sweep, const SweepReques
     const JobRequest run{sweep.command, sweep.RunSettings(index), folder / name, true};
     std::string error;
     try {
-      fs::remove(run.folder / kErrorFile);
+      if (fs::is_directory(run.folder)) fs::remove(run.folder / kErrorFile);
       if (!IsFinished(run.folder, run.settings))
-        RunInFolder(registry, run, {.stop = progress.stop});
+        RunInFolder(registry, run, sources, {.stop = progress.stop});
     } catch (const Interrupted&) {
       throw;
     } catch (const std::exception& failure) {
       error = failure.what();
-      fs::create_directories(run.folder);
-      // A run that another process has is left to that one.
-      const FileLock ours(run.folder / kLockFile, FileLock::Mode::kExclusive);
-      if (ours.held()) WriteFile(run.folder / kErrorFile, error);
+      NoteFailure(run.folder, error);
     }
     const std::lock_guard lock(mutex);
     if (!error.empty()) progress.warn(fmt::format("{} failed: {}", name, error));
@@ -102,7 +129,9 @@ JobResult Collect(const SweepFile& sweep, const fs::path& folder) {
   TextTable failures = {{"failed run", "error"}};
   for (int index = 0; index < sweep.runs(); ++index) {
     const fs::path run = folder / sweep.RunName(index);
-    if (fs::exists(run / kErrorFile)) {
+    if (fs::exists(run) && !fs::is_directory(run)) {
+      failures.push_back({run.filename(), run.string() + " is not a folder"});
+    } else if (fs::exists(run / kErrorFile)) {
       failures.push_back({run.filename(), ReadFile(run / kErrorFile, 1 << 20)});
     } else if (fs::exists(run / kSummaryFile)) {
       finished.push_back(run);
@@ -114,7 +143,9 @@ JobResult Collect(const SweepFile& sweep, const fs::path& folder) {
   if (sweep.command == "plan" && std::none_of(keys.begin(), keys.end(), is_planner)) {
     keys.emplace_back("planner");
   }
-  JobResult result = Compare("knr sweep", LoadRuns(finished), keys, folder);
+  std::vector<RunData> runs = LoadRuns(finished);
+  if (std::ranges::contains(VaryingKeys(runs), "version")) keys.emplace_back("version");
+  JobResult result = Compare("knr sweep", std::move(runs), keys, folder);
   const std::int64_t failed = std::ssize(failures) - 1;
   const std::int64_t pending = sweep.runs() - std::ssize(finished) - failed;
   result.summary.Set("runs", sweep.runs());
@@ -140,7 +171,8 @@ Outcome RunSweep(const Registry& registry, const SweepRequest& request, const Pr
   Require(request.shard >= 1 && request.shard <= request.shards,
           "--shard is {}/{}; it must be I/N with I from 1 to N", request.shard, request.shards);
   SweepFile sweep = SweepFile::Read(request.file, request.settings);
-  const std::unique_ptr<Job> sample = CheckGrid(registry, sweep);
+  Settings sources;
+  const std::unique_ptr<Job> sample = CheckGrid(registry, sweep, sources);
   PinInstructionSet(sample->simd());
   sweep.fixed.erase("threads");  // they are the process's, and differ between shards
 
@@ -152,19 +184,23 @@ Outcome RunSweep(const Registry& registry, const SweepRequest& request, const Pr
       ClaimFolder(folder, true, alone ? FileLock::Mode::kExclusive : FileLock::Mode::kShared);
   if (fs::exists(folder / kConfigFile)) RequireSameSweep(sweep, folder);
   if (alone) RemovePartialFiles(folder);
+  // The configuration marks the folder as a sweep's, so a new one gets it before any other file.
+  if (!fs::exists(folder / kConfigFile)) WriteFile(folder / kConfigFile, sweep.Toml());
+  if (request.run) KeepSources(sources, folder);
   WriteFile(folder / kConfigFile, sweep.Toml());
   if (request.slurm) return SubmitToSlurm(sweep, folder, request.program);
 
   Outcome outcome{folder, "", {}};
   WithThreads(sample->threads(), [&] {
-    const int failed = request.run ? RunShard(registry, sweep, request, folder, progress) : 0;
+    const int failed =
+        request.run ? RunShard(registry, sweep, request, sources, folder, progress) : 0;
     if (request.collect) {
       // Shards collect in turn, so the last to do so sees every run.
       const FileLock turn(folder / ".collect", FileLock::Mode::kWait);
       JobResult result = Collect(sweep, folder);
       Settings config = sweep.fixed;
       config["command"] = "sweep";
-      outcome = Finish(folder, config, stopwatch.Seconds(), std::move(result));
+      outcome = Finish(folder, config, sources, stopwatch.Seconds(), std::move(result));
     } else {
       Summary summary;
       summary.Set("runs", sweep.runs());
