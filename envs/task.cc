@@ -5,6 +5,7 @@
 
 #include "knr/core/internal/require.h"
 #include "knr/core/linalg.h"
+#include "mujoco/failure.h"
 
 namespace knr {
 
@@ -37,6 +38,7 @@ Simulation::Simulation(const Task& task, std::uint64_t seed, int episode)
 void Simulation::Step(ConstVectorRef control) {
   Require(!done(), "the episode is over");
   RequireFinite("control", control, task_.problem.controls.size());
+  const mj::FailureWatch watch;
   task_.dynamics->Step(state_, control, next_, scratch_);
   const VectorRef observed = VectorRef(next_).first(task_.problem.observations.size());
   if (task_.noise > 0) {
@@ -46,8 +48,9 @@ void Simulation::Step(ConstVectorRef control) {
   const bool terminated = cost_->Survival(next_, scratch_) < 0.5;
   if (!terminated && time() + 1 == task_.problem.steps) paid += cost_->Terminal(next_, scratch_);
   if (!AllFinite(next_) || !std::isfinite(paid)) {
-    throw std::runtime_error(
-        fmt::format("the system's state or cost is not finite at step {}", time()));
+    throw std::runtime_error(fmt::format("the system's state or cost is not finite at step {}{}{}",
+                                         time(), watch.reason().empty() ? "" : ". ",
+                                         watch.reason()));
   }
   record_.terminated = terminated;
   record_.observations.AppendRow(observed);

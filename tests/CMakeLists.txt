@@ -3,11 +3,20 @@ find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cc)
+file(GLOB mujoco_sources CONFIGURE_DEPENDS envs/mujoco_*_test.cc)  # they call MuJoCo itself
+list(REMOVE_ITEM sources ${mujoco_sources})
 add_executable(knr_tests ${sources} fuzz/targets.cc)
 target_include_directories(knr_tests PRIVATE .)
 target_link_libraries(knr_tests PRIVATE knr::knr knr_warnings GTest::gtest_main rapidcheck
                       TBB::tbb)
 target_compile_options(knr_tests PRIVATE -O1)  # compiles in half the time
+if(TARGET knr_mujoco)
+  add_library(knr_mujoco_tests OBJECT ${mujoco_sources})
+  target_include_directories(knr_mujoco_tests PRIVATE .)
+  target_link_libraries(knr_mujoco_tests PRIVATE knr::knr knr_mujoco knr_warnings GTest::gtest)
+  target_compile_options(knr_mujoco_tests PRIVATE -O1)
+  target_link_libraries(knr_tests PRIVATE knr_mujoco_tests)
+endif()
 gtest_discover_tests(knr_tests WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} DISCOVERY_TIMEOUT 60
                      NO_PRETTY_VALUES PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
 

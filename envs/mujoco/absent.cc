@@ -1,5 +1,6 @@
-// Stands in for dynamics.cc and library.cc in a build without MuJoCo.
+// Stands in for the files that need MuJoCo, in a build without MuJoCo.
 #ifndef KNR_MUJOCO
+#include "install.h"
 #include "knr/core/internal/require.h"
 #include "knr/envs/mujoco.h"
 
@@ -9,13 +10,15 @@ bool HasMujoco() { return false; }
 
 // NOLINTBEGIN(performance-unnecessary-value-param)
 MujocoPtr ParseMjcf(const std::string&, MujocoOptions) {
-  Fail(
-      "this knr was built without MuJoCo; install it (libmujoco-dev) and configure the build "
-      "again");
+  Fail("this knr was built without MuJoCo. With KNR_MUJOCO left on, {}", mj::kHowToInstall);
 }
 
 MujocoPtr LoadMjcf(const std::filesystem::path&, MujocoOptions) { return ParseMjcf(""); }
 // NOLINTEND(performance-unnecessary-value-param)
+
+MujocoDynamics::Change Jitter(double, Random&) {
+  return [](VectorRef, VectorRef) {};
+}
 
 }  // namespace knr
 #endif

@@ -160,9 +160,7 @@ Task ArmHand(const ArmHandOptions& options) {
     }
     return true;
   };
-  Space observations = robot->state_space();
-  observations.angles = {};
-  return {.problem = {.observations = observations,
+  return {.problem = {.observations = robot->state_space(),
                       .controls = robot->control_space(),
                       .cost = MakeCost(kStates, kControls, cost),
                       .steps = 25,

@@ -94,14 +94,6 @@ Space Named(std::vector<std::string> names) {
 
 }  // namespace
 
-MujocoDynamics::Change Jitter(double size, Random& random) {
-  return [size, &random](VectorRef positions, VectorRef velocities) {
-    for (const VectorRef values : {positions, velocities}) {
-      for (double& value : values) value += random.Uniform(-size, size);
-    }
-  };
-}
-
 Task InvertedPendulum() {
   const MujocoPtr robot = ParseMjcf(kInvertedPendulum, {.substeps = 2});
   return {.problem = {.observations = robot->state_space(),

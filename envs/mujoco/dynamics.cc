@@ -1,47 +1,31 @@
 #ifdef KNR_MUJOCO
 #include <tbb/enumerable_thread_specific.h>
 
+#include "angles.h"
+#include "failure.h"
+#include "jitter.h"
 #include "knr/core/internal/require.h"
 #include "knr/core/threads.h"
 #include "knr/envs/mujoco.h"
+#include "layout.h"
 #include "library.h"
 
 namespace knr {
 namespace {
 
-// Where each part of the state lies.
-struct Layout {
-  Layout(const mjModel& model, const MujocoOptions& options)
-      : positions(options.observations),
-        velocities(positions + static_cast<int>(model.nq)),
-        activations(velocities + static_cast<int>(model.nv)),
-        readings(activations + static_cast<int>(model.na)),
-        size(readings) {
-    Require(options.substeps >= 1, "substeps is {}; it must be positive", options.substeps);
-    Require(options.observations >= 0 && (options.observations > 0) == (options.observe != nullptr),
-            "give both a number of observations and a function that makes them, or neither");
-    Require(model.nq > 0, "the model has no joints");
-    for (const std::string& name : options.sensors) {
-      sensors.push_back(mj::Find(model, mjOBJ_SENSOR, static_cast<int>(model.nsensor), name));
-      size += model.sensor_dim[sensors.back()];
-    }
-  }
-
-  int positions, velocities, activations, readings, size;
-  std::vector<int> sensors;
-};
-
 class Simulator final : public MujocoDynamics {
  public:
   Simulator(mj::Model model, MujocoOptions options)
-      : MujocoDynamics(Layout(*model, options).size, static_cast<int>(model->nu)),
+      : MujocoDynamics(mj::Layout(*model, options).size, static_cast<int>(model->nu)),
         model_(std::move(model)),
         options_(std::move(options)),
         at_(*model_, options_),
         data_([this] {
           const mj::Quiet guard;
           return mj::Data(mj_makeData(model_.get()), mj_deleteData);
-        }) {}
+        }) {
+    Require(options_.substeps >= 1, "substeps is {}; it must be positive", options_.substeps);
+  }
 
   void Step(ConstVectorRef x, ConstVectorRef u, VectorRef next, Scratch&) const override {
     mjData& data = Load(x);
@@ -49,7 +33,13 @@ class Simulator final : public MujocoDynamics {
     if (!mj::Step(*model_, options_.substeps, data)) return Fill(next, std::nan(""));
     Store(data, next);
     // MuJoCo looks at a state only when the next step begins.
-    if (std::any_of(next.begin(), next.end(), mju_isBad)) Fill(next, std::nan(""));
+    const auto bad = std::ranges::find_if(next, mju_isBad);
+    if (bad == next.end()) return;
+    mj::FailureWatch::Report([&] {
+      return fmt::format("MuJoCo's simulation is unstable: \"{}\" has reached {:g}",
+                         at_.Names()[bad - next.begin()], *bad);
+    });
+    Fill(next, std::nan(""));
   }
 
   // A sample takes so long that threads share samples, and not tiles.
@@ -78,26 +68,9 @@ class Simulator final : public MujocoDynamics {
 
   Space state_space() const override {
     Space space = Space::Unbounded(states());
-    space.names.resize(states());
-    const auto name = [&](int first, int count, const std::string& stem) {
-      for (int i = 0; i < count; ++i) {
-        space.names[first + i] = count == 1 ? stem : fmt::format("{} {}", stem, i);
-      }
-    };
-    name(0, at_.positions, "observation");
-    name(at_.activations, at_.readings - at_.activations, "activation");
-    for (int j = 0; j < model_->njnt; ++j) {
-      const int type = model_->jnt_type[j], first = at_.positions + model_->jnt_qposadr[j];
-      const int freedoms = type == mjJNT_FREE ? 6 : type == mjJNT_BALL ? 3 : 1;
-      const std::string joint = mj::Name(*model_, mjOBJ_JOINT, j);
-      name(first, freedoms == 1 ? 1 : freedoms + 1, joint);
-      name(at_.velocities + model_->jnt_dofadr[j], freedoms, joint + " velocity");
-      if (type == mjJNT_HINGE && !model_->jnt_limited[j] && model_->jnt_stiffness[j] == 0) {
-        space.angles.push_back(first);
-      }
-    }
-    for (const std::string& sensor : options_.sensors) {
-      name(Sensor(sensor)[0], Sensor(sensor)[1], sensor);
+    space.names = at_.Names();
+    for (const int joint : mj::PeriodicHinges(*model_, at_.sensors)) {
+      space.angles.push_back(at_.positions + model_->jnt_qposadr[joint]);
     }
     return space;
   }
@@ -105,8 +78,9 @@ class Simulator final : public MujocoDynamics {
   Space control_space() const override {
     Space space = Space::Unbounded(controls());
     const ConstMatrixRef ranges{model_->actuator_ctrlrange, controls(), 2};
+    const std::vector<mj::Input> inputs = mj::Inputs(*model_);
     for (int j = 0; j < controls(); ++j) {
-      space.names.push_back(mj::Name(*model_, mjOBJ_ACTUATOR, j));
+      space.names.push_back(inputs[j].name);
       if (!model_->actuator_ctrllimited[j]) continue;
       space.lower[j] = ranges(j, 0);
       space.upper[j] = ranges(j, 1);
@@ -115,6 +89,7 @@ class Simulator final : public MujocoDynamics {
   }
 
   int positions() const override { return at_.velocities - at_.positions; }
+  int hidden() const override { return at_.size - at_.hidden; }
   double seconds() const override { return model_->opt.timestep * options_.substeps; }
 
   std::array<int, 2> Sensor(const std::string& name) const override {
@@ -127,17 +102,26 @@ class Simulator final : public MujocoDynamics {
     Fail("the sensor \"{}\" is not among the options' sensors", name);
   }
 
+  std::vector<int> Actuator(const std::string& name) const override {
+    const std::vector<mj::Input> inputs = mj::Inputs(*model_);
+    std::vector<int> found;
+    for (int j = 0; j < controls(); ++j) {
+      if (inputs[j].actuator == name || inputs[j].name == name) found.push_back(j);
+    }
+    if (found.empty()) FailUnknown("actuator", name, control_space().names);
+    return found;
+  }
+
+  Vector StartControl(const std::string& keyframe) const override {
+    const mj::Quiet guard;
+    const mj::Data data = DataAt(keyframe);
+    return {data->ctrl, data->ctrl + controls()};
+  }
+
   Vector Start(const Change& change, const std::string& keyframe) const override {
     const mj::Quiet guard;
-    const mj::Data data(mj_makeData(model_.get()), mj_deleteData);
-    if (!keyframe.empty()) {
-      const int keys = static_cast<int>(model_->nkey);
-      mj_resetDataKeyframe(model_.get(), data.get(), mj::Find(*model_, mjOBJ_KEY, keys, keyframe));
-    }
-    if (change) {
-      change(VectorRef(data->qpos, model_->nq), VectorRef(data->qvel, model_->nv));
-      mj_normalizeQuat(model_.get(), data->qpos);
-    }
+    const mj::Data data = DataAt(keyframe);
+    if (change) mj::ChangeStart(*model_, change, *data);
     mj_forward(model_.get(), data.get());
     Vector state(states());
     Store(*data, state);
@@ -168,20 +152,23 @@ class Simulator final : public MujocoDynamics {
   std::uint32_t Checksum() const override { return mj::Checksum(*model_); }
 
  private:
+  mj::Data DataAt(const std::string& keyframe) const {
+    mj::Data data(mj_makeData(model_.get()), mj_deleteData);
+    if (!keyframe.empty()) {
+      const int keys = static_cast<int>(model_->nkey);
+      mj_resetDataKeyframe(model_.get(), data.get(), mj::Find(*model_, mjOBJ_KEY, keys, keyframe));
+    }
+    return data;
+  }
+
   mjData& Load(ConstVectorRef x) const {
     mjData& data = *data_.local();
-    std::copy_n(x.data() + at_.positions, model_->nq, data.qpos);
-    std::copy_n(x.data() + at_.velocities, model_->nv, data.qvel);
-    std::copy_n(x.data() + at_.activations, model_->na, data.act);
+    at_.Load(x, data);
     return data;
   }
 
   void Store(const mjData& data, VectorRef state) const {
-    double* end = std::copy_n(data.qpos, model_->nq, state.data() + at_.positions);
-    end = std::copy_n(data.act, model_->na, std::copy_n(data.qvel, model_->nv, end));
-    for (const int i : at_.sensors) {
-      end = std::copy_n(data.sensordata + model_->sensor_adr[i], model_->sensor_dim[i], end);
-    }
+    at_.Store(data, state);
     if (!options_.observe) return;
     options_.observe({ConstVectorRef(data.qpos, model_->nq),
                       ConstVectorRef(data.qvel, model_->nv),
@@ -191,7 +178,7 @@ class Simulator final : public MujocoDynamics {
 
   mj::Model model_;
   MujocoOptions options_;
-  Layout at_;
+  mj::Layout at_;
   mutable tbb::enumerable_thread_specific<mj::Data> data_;
 };
 
@@ -201,7 +188,9 @@ bool HasMujoco() { return true; }
 
 MujocoPtr LoadMjcf(const std::filesystem::path& path, MujocoOptions options) {
   Require(std::filesystem::is_regular_file(path), "the MJCF file {} does not exist", path.string());
-  return std::make_shared<Simulator>(mj::Load(path.string()), std::move(options));
+  // From a relative path, MuJoCo 3 does not find the meshes that lie beside an included file.
+  const std::string absolute = std::filesystem::absolute(path).string();
+  return std::make_shared<Simulator>(mj::Load(absolute), std::move(options));
 }
 
 MujocoPtr ParseMjcf(const std::string& text, MujocoOptions options) {

@@ -170,7 +170,10 @@ Laikago::Laikago(double speed) {
       const double bend = std::acos((kStandingHeight - kToe) / (2 * kLink));
       for (int leg = 0; leg < 4; ++leg)
         positions[8 + 3 * leg] = bend, positions[9 + 3 * leg] = -2 * bend;
-      Jitter(0.005, random)(positions, velocities);
+      // The trunk is level, so this also turns it by up to 0.01 rad about each axis.
+      for (const VectorRef values : {positions, velocities}) {
+        for (double& value : values) value += random.Uniform(-0.005, 0.005);
+      }
     };
     Copy(robot->Start(stand), VectorRef(state).subspan(kObservations));
     state[kClock + 1] = random.Index(1 << 24);

@@ -9,6 +9,8 @@
 #include <cstring>
 #include <utility>
 
+#include "failure.h"
+#include "install.h"
 #include "knr/core/fields.h"
 #include "knr/core/internal/require.h"
 #include "knr/io/files.h"
@@ -36,6 +38,22 @@ struct Handlers {
   static inline void (*warning)(const char*) = nullptr;
 };
 
+// MuJoCo's message on a model that it cannot load, with what the user can do about it.
+std::string WithAdvice(std::string message) {
+  message.erase(message.find_last_not_of(" \n") + 1);
+  const bool lacks_plugin = message.contains("plugin") && message.contains("not found");
+  if (lacks_plugin) {
+    message +=
+        "\nknr loads no plugins itself. A C++ program can call mj_loadPluginLibrary before it "
+        "loads the model.";
+  } else if (mj_version() < 3012000) {
+    message +=
+        fmt::format("\nThis knr was built with MuJoCo {}. If the model is for a later version, {}",
+                    mj_versionString(), kHowToInstall);
+  }
+  return message;
+}
+
 }  // namespace
 
 Quiet::Quiet() {
@@ -53,7 +71,7 @@ Model Load(const std::string& name, const std::string* text) {
   if (text) {
     Require(!text->empty(), "the MJCF text is empty");
     const int size = static_cast<int>(text->size());
-#if mjVERSION_HEADER < 310
+#if mjVERSION_HEADER < 313
     mj_makeEmptyFileVFS(files.get(), name.c_str(), size);
     std::memcpy(files->filedata[0], text->data(), size);
 #else
@@ -62,7 +80,7 @@ Model Load(const std::string& name, const std::string* text) {
   }
   char message[1000] = "";
   Model model(mj_loadXML(name.c_str(), files.get(), message, sizeof message), mj_deleteModel);
-  if (!model) Fail("MuJoCo cannot load {}: {}", name, message);
+  if (!model) Fail("MuJoCo cannot load {}: {}", name, WithAdvice(message));
   return model;
 }
 
@@ -99,21 +117,52 @@ int Find(const mjModel& model, mjtObj type, int count, const std::string& name) 
   FailUnknown(mju_type2Str(type), name, known);
 }
 
+int Actuators(const mjModel& model) {
+#if mjVERSION_HEADER >= 3011000
+  return static_cast<int>(model.nactuator);
+#else
+  return static_cast<int>(model.nu);
+#endif
+}
+
+std::vector<Input> Inputs(const mjModel& model) {
+  std::vector<Input> inputs;
+  for (int i = 0; i < Actuators(model); ++i) {
+    const std::string actuator = Name(model, mjOBJ_ACTUATOR, i);
+#if mjVERSION_HEADER >= 3011000
+    if (model.actuator_ctrlnum[i] != 1) {
+      for (int k = 0; k < model.actuator_ctrlnum[i]; ++k) {
+        const char* input = mj_actuatorInputName(&model, i, k);
+        inputs.push_back({actuator, actuator + ' ' + (input ? input : std::to_string(k))});
+      }
+      continue;
+    }
+#endif
+    inputs.push_back({actuator, actuator});
+  }
+  return inputs;
+}
+
 bool Step(const mjModel& model, int steps, mjData& data) {
-  // MuJoCo prints a warning only while its count is 0. A reset leaves every count below this one.
-  constexpr int kCount = 2;
+  // MuJoCo prints a warning only while its count is 0, so all counts start higher. On divergence it
+  // resets them to 0, and then counts the warning that was the cause.
+  constexpr int kCount = 1 << 20;
   const Quiet guard;
-  data.time = 0;
-  mju_zero(data.qacc_warmstart, static_cast<int>(model.nv));
   for (mjWarningStat& warning : data.warning) warning.number = kCount;
   const auto untroubled = [&] {
-    return std::all_of(std::begin(data.warning), std::end(data.warning),
-                       [](const mjWarningStat& warning) { return warning.number == kCount; });
+    return std::ranges::all_of(data.warning, [](auto& one) { return one.number == kCount; });
   };
   try {
     for (int i = 0; i < steps && untroubled(); ++i) mj_step(&model, &data);
     if (untroubled()) return true;
-  } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): its memory ran out
+    FailureWatch::Report([&] {
+      // Divergence is last in the list, and whatever follows its reset is not the cause.
+      int kind = mjNWARNING - 1;
+      while (kind > 0 && data.warning[kind].number % kCount == 0) --kind;
+      return std::string("MuJoCo: ") + mju_warningText(kind, data.warning[kind].lastinfo);
+    });
+  } catch (const std::runtime_error& error) {
+    FailureWatch::Report([&] { return error.what(); });
   }
   mj_resetData(&model, &data);
   return false;

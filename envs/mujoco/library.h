@@ -5,8 +5,10 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <vector>
 
-// MuJoCo's C interface, made to throw where it would print or exit.
+// MuJoCo's C interface, made to throw where it would print or exit. mjVERSION_HEADER is 313 for
+// version 3.1.3, but from 3.5.0 on it has the form 3005000.
 namespace knr::mj {
 
 using Model = std::unique_ptr<mjModel, decltype(&mj_deleteModel)>;
@@ -34,7 +36,16 @@ std::string Name(const mjModel& model, mjtObj type, int index);
 // Throws, with the nearest name, if there is no such object.
 int Find(const mjModel& model, mjtObj type, int count, const std::string& name);
 
-// Takes `steps` steps that do not depend on earlier ones. False if MuJoCo reported any trouble.
+int Actuators(const mjModel& model);
+
+// An entry of ctrl. If its actuator has several, its name is like "elbow pos".
+struct Input {
+  std::string actuator, name;
+};
+std::vector<Input> Inputs(const mjModel& model);
+
+// Takes `steps` steps. If MuJoCo reports any trouble, it tells the FailureWatch, resets `data` and
+// returns false.
 bool Step(const mjModel& model, int steps, mjData& data);
 
 }  // namespace knr::mj

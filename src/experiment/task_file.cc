@@ -1,6 +1,7 @@
 #include "task_file.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "knr/agent/agent_options.h"
 #include "knr/core/internal/require.h"
@@ -36,15 +37,18 @@ struct TermOptions {
   std::string sensor, control;
   double weight = 1;
   Norm norm = Norm::kSquared;
-  std::string target;  // a sensor, unless there are numbers
+  std::string target;  // a sensor or "keyframe", unless there are numbers
   Vector numbers;
+
+  bool TargetsKeyframe() const { return !control.empty() && target == "keyframe"; }
+  std::string TargetSensor() const { return TargetsKeyframe() ? "" : target; }
 
   void List(Fields& fields) {
     fields.Add("sensor", sensor, "A sensor of the model.");
     fields.Add("control", control, "Actuators, or \"all\".");
     fields.Add("weight", weight, -1e30, 1e30, "The norm's factor.");
     fields.Add("norm", norm, {"squared", "l2", "l1"}, "Of the difference from the target.");
-    fields.Add("target", target, "Numbers, or another sensor.");
+    fields.Add("target", target, "Numbers, another sensor, or \"keyframe\".");
   }
 };
 
@@ -55,18 +59,39 @@ std::vector<int> SensorEntries(const MujocoDynamics& robot, const std::string& n
   return entries;
 }
 
-NormTerm MakeTerm(const std::string& name, const TermOptions& options,
-                  const MujocoDynamics& robot) {
+std::vector<int> ControlEntries(const MujocoDynamics& robot, const std::string& names) {
+  std::vector<int> entries;
+  if (names == "all") {
+    entries.resize(robot.controls());
+    std::ranges::iota(entries, 0);
+  } else {
+    for (const std::string& name : SplitNames(names)) entries.append_range(robot.Actuator(name));
+  }
+  return entries;
+}
+
+// The robot's state, less its hidden part.
+Space Observations(const MujocoDynamics& robot) {
+  Space space = robot.state_space();
+  const int size = robot.states() - robot.hidden();
+  space.lower.resize(size);
+  space.upper.resize(size);
+  space.names.resize(size);
+  return space;
+}
+
+NormTerm MakeTerm(const std::string& name, const TermOptions& options, const MujocoDynamics& robot,
+                  const std::string& keyframe) {
   NormTerm term{.weight = options.weight, .norm = options.norm, .target = options.numbers};
   if (!options.sensor.empty()) term.entries = SensorEntries(robot, options.sensor);
-  const std::vector<std::string> actuators = robot.control_space().names;
-  for (const std::string& one :
-       options.control == "all" ? actuators : SplitNames(options.control)) {
-    const auto found = std::find(actuators.begin(), actuators.end(), one);
-    if (found == actuators.end()) FailUnknown("actuator", one, actuators);
-    term.entries.push_back(robot.states() + static_cast<int>(found - actuators.begin()));
+  Require(!options.TargetsKeyframe() || !keyframe.empty(),
+          "{}.target is \"keyframe\", but [task] names no keyframe", name);
+  const Vector held = robot.StartControl(keyframe);
+  for (const int j : ControlEntries(robot, options.control)) {
+    term.entries.push_back(robot.states() - robot.hidden() + j);
+    if (options.TargetsKeyframe()) term.target.push_back(held[j]);
   }
-  if (!options.target.empty()) term.target_entries = SensorEntries(robot, options.target);
+  if (!options.TargetSensor().empty()) term.target_entries = SensorEntries(robot, options.target);
   const size_t size = term.entries.size(), given = term.target.size() + term.target_entries.size();
   Require(given == size || (given <= 1 && term.target_entries.empty()),
           "{}.target has {} entries, for {} values", name, given, size);
@@ -103,7 +128,7 @@ Task Read(const std::filesystem::path& path, const ConfigEntries& entries) {
   for (const auto& [name, term] : terms) {
     Require(term.sensor.empty() != term.control.empty(), "[{}] needs a `sensor` or a `control`",
             name);
-    for (const std::string& one : {term.sensor, term.target}) {
+    for (const std::string& one : {term.sensor, term.TargetSensor()}) {
       if (!one.empty() && std::count(sensors.begin(), sensors.end(), one) == 0)
         sensors.push_back(one);
     }
@@ -113,10 +138,12 @@ Task Read(const std::filesystem::path& path, const ConfigEntries& entries) {
   robot->Start(nullptr, file.keyframe);
   std::vector<NormTerm> norms;
   norms.reserve(terms.size());
-  for (const auto& [name, term] : terms) norms.push_back(MakeTerm(name, term, *robot));
-  return {.problem = {.observations = robot->state_space(),
+  for (const auto& [name, term] : terms)
+    norms.push_back(MakeTerm(name, term, *robot, file.keyframe));
+  const Space observations = Observations(*robot);
+  return {.problem = {.observations = observations,
                       .controls = robot->control_space(),
-                      .cost = NormCost(robot->states(), robot->controls(), norms),
+                      .cost = NormCost(observations.size(), robot->controls(), norms),
                       .steps = file.steps,
                       .horizon = file.horizon},
           .dynamics = robot,

@@ -53,6 +53,41 @@ def test_a_task_file_is_planned_on_and_learned():
     assert trajectories("a") == trajectories("b")
 
 
+def edit(file, old, new):
+    text = Path(file).read_text()
+    assert old in text
+    write(file, text.replace(old, new))
+
+
+def test_a_keyframe_moves_the_goal_and_gives_the_control_a_target():
+    goal = '<body name="mark" mocap="true"><geom size="0.01"/></body>'
+    sensor = '<framepos name="mark" objtype="xbody" objname="mark"/>'
+    key = '<keyframe><key name="far" mpos="1 0 0.3" ctrl="0.25"/></keyframe>'
+    edit("crane.xml", "</worldbody>", goal + "</worldbody>" + key)
+    edit("crane.xml", "</sensor>", sensor + "</sensor>")
+    edit("crane.toml", "steps = 60", 'steps = 30\nkeyframe = "far"')
+    edit("crane.toml", "[0.8, 0, 0.3]", '"mark"')
+    edit("crane.toml", 'control = "all"', 'control = "drive"\ntarget = "keyframe"')
+    summary("run", "crane.toml", "--episodes", 2, "--out", "a")
+    assert "data-frames" in Path("a/report.html").read_text()
+    assert summary("plan", "crane.toml", "--planner", "ddp", "--episodes", 1)["planners"]
+
+    # Two joints and their velocities, then the load, the mark and the swing rate.
+    steps = np.genfromtxt("a/trajectories.csv", delimiter=",", skip_header=1)[:30, 2:]
+    assert steps.shape[1] == 4 + 7 + 2
+    load, mark, sway = steps[1:, 4:7], steps[1:, 7:10], steps[1:, 10]
+    drive, reward = steps[:-1, 11], steps[:-1, 12]
+    assert (mark == [1, 0, 0.3]).all()
+    cost = np.linalg.norm(load - mark, axis=1) + 0.05 * sway**2 + 0.01 * (drive - 0.25) ** 2
+    assert -reward == pytest.approx(cost)
+
+
+def test_an_episode_that_diverges_gives_mujocos_reason():
+    edit("crane.xml", 'gear="8"', 'gear="1e14"')
+    failed = call("run", "crane.toml", "--agent", "random", "--no-oracle", status=1)
+    assert "MuJoCo: Nan, Inf or huge value in QACC" in failed.stderr
+
+
 @pytest.mark.parametrize(
     ("file", "old", "new", "words"),
     [
@@ -64,10 +99,12 @@ def test_a_task_file_is_planned_on_and_learned():
         ("crane.toml", "[0.8, 0, 0.3]", "[0.8, 0]", "2 entries, for 3 values"),
         ("crane.toml", "[0.8, 0, 0.3]", "[0.8, 0, nan]", "target"),
         ("crane.toml", '"l2"', '"l3"', "norm"),
+        ("crane.toml", '"all"', '"driv"', 'did you mean "drive"'),
+        ("crane.toml", '"all"', '"all"\ntarget = "keyframe"', "names no keyframe"),
         ("crane.toml", "steps = 60", "", "needs `mjcf` and `steps`"),
     ],
 )
 def test_a_bad_task_file_names_its_cause(file, old, new, words):
-    write(file, Path(file).read_text().replace(old, new))
+    edit(file, old, new)
     assert words in refusal("run", "crane.toml")
     assert sorted(path.name for path in Path().iterdir()) == ["crane.toml", "crane.xml"]

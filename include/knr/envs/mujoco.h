@@ -38,9 +38,10 @@ struct Geom {
   int tree;                    // 0 for the world's; bodies that are joined share one
 };
 
-// An MJCF model. The state is (observations, qpos, qvel, act, sensors), and the next one follows
-// from it and the control alone. If the simulation diverges, or runs out of room for contacts, the
-// next state is NaN, which planners rank worst. Nothing is printed. Batches run on all threads.
+// An MJCF model. The state is (observations, qpos, qvel, act, sensors, hidden states), and the next
+// one follows from it and the control alone. If the simulation diverges, or runs out of room for
+// contacts, the next state is NaN, which planners rank worst. Nothing is printed; a Simulation puts
+// MuJoCo's reason in its exception. Batches run on all threads.
 //
 //   const auto robot = knr::LoadMjcf("arm.xml", {.substeps = 5, .sensors = {"tip"}});
 //   const knr::Vector next = (*robot)(robot->Start(), u);
@@ -48,7 +49,8 @@ class MujocoDynamics : public Dynamics {
  public:
   using Dynamics::Dynamics;
 
-  // With names. Hinges that have no limits are angles.
+  // With names. A hinge is an angle if a whole turn of it changes neither the dynamics nor any of
+  // options.sensors.
   virtual Space state_space() const = 0;
   virtual Space control_space() const = 0;
   virtual int positions() const = 0;
@@ -65,15 +67,26 @@ class MujocoDynamics : public Dynamics {
   // A CRC-32 of the compiled model, with its included files and meshes. Comments, white space and
   // the files' folders do not change it; another version of MuJoCo may.
   virtual std::uint32_t Checksum() const = 0;
+
+  // The number of hidden states, which most models do not have. They are the poses of the mocap
+  // bodies that a keyframe moves, the state of plugins, the user data of plugins and callbacks, and
+  // the time, if there is a plugin or a clock among options.sensors.
+  virtual int hidden() const = 0;
+  // The controls of an actuator, or the one control of that name.
+  virtual std::vector<int> Actuator(const std::string& name) const = 0;
+  // A keyframe's ctrl, or with no keyframe MuJoCo's neutral control.
+  virtual Vector StartControl(const std::string& keyframe = "") const = 0;
 };
 
 using MujocoPtr = std::shared_ptr<const MujocoDynamics>;
 
-// From a file, or from its text. A bad model throws Error, with MuJoCo's message.
+// From a file, or from its text. A bad model throws Error, with MuJoCo's message. So does one with
+// sleeping or a delayed actuator, or with a delay or an interval on one of options.sensors.
 MujocoPtr LoadMjcf(const std::filesystem::path& path, MujocoOptions options = {});
 MujocoPtr ParseMjcf(const std::string& text, MujocoOptions options = {});
 
-// A Change that adds uniform noise within ±size to every entry.
+// A Change that adds uniform noise within ±size to every entry. A quaternion is instead turned by a
+// rotation vector whose three entries are such noise, in radians.
 MujocoDynamics::Change Jitter(double size, Random& random);
 
 // In degrees. At 0 and 0 it looks along y, with x to the right.
