@@ -17,7 +17,6 @@ dependencies:
   - cli11
   - tomlplusplus
   - nlohmann_json
-  - fmt
   - zlib
   - libboost-devel
   - gtest

@@ -16,7 +16,7 @@ function(knr_layer name folder)
   add_library(knr_${name} OBJECT ${sources})
   list(TRANSFORM LAYER_ABOVE PREPEND knr_)
   target_include_directories(knr_${name} PUBLIC ${headers})
-  target_link_libraries(knr_${name} PUBLIC ${LAYER_ABOVE} PRIVATE ${LAYER_USES} fmt::fmt knr_warnings)
+  target_link_libraries(knr_${name} PUBLIC ${LAYER_ABOVE} PRIVATE ${LAYER_USES} knr_warnings)
   # A project that adds knr with no build type still gets a fast library.
   target_compile_options(knr_${name} PRIVATE -fno-semantic-interposition -fno-math-errno
                          $<$<CONFIG:>:-O3 -DNDEBUG>)

@@ -48,7 +48,7 @@ void Simulation::Step(ConstVectorRef control) {
   const bool terminated = cost_->Survival(next_, scratch_) < 0.5;
   if (!terminated && time() + 1 == task_.problem.steps) paid += cost_->Terminal(next_, scratch_);
   if (!AllFinite(next_) || !std::isfinite(paid)) {
-    throw std::runtime_error(fmt::format("the system's state or cost is not finite at step {}{}{}",
+    throw std::runtime_error(std::format("the system's state or cost is not finite at step {}{}{}",
                                          time(), watch.reason().empty() ? "" : ". ",
                                          watch.reason()));
   }

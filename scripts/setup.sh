@@ -2,7 +2,7 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
-library_packages=(ninja-build ccache libboost-dev libceres-dev libcli11-dev libeigen3-dev libfmt-dev
+library_packages=(ninja-build ccache libboost-dev libceres-dev libcli11-dev libeigen3-dev
   libhwy-dev libtbb-dev libtomlplusplus-dev nlohmann-json3-dev zlib1g-dev)
 test_packages=(libbenchmark-dev libgtest-dev librapidcheck-dev pybind11-dev python3-dev
   python3-pytest python3-scipy)

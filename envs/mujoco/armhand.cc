@@ -1,6 +1,6 @@
 // An arm of 7 joints with a hand of 20 picks a sphere off a table. The learner has six simulators,
 // none of which is right.
-#include <fmt/format.h>
+#include <format>
 
 #include "knr/core/adaptor.h"
 #include "knr/core/internal/require.h"
@@ -35,7 +35,7 @@ const std::array<Build, 6> kWrong = {{{.sphere_mass = 10, .reach = 0.01},
 // A knuckle that spreads against a spring, and three joints that one tendon curls towards the
 // middle of the palm.
 std::string Finger(int index, double degrees) {
-  return fmt::format(
+  return std::format(
       R"(<body euler="0 0 {1}"><body pos="0.05 0 0" euler="0 -35 0" childclass="finger">
       <joint axis="1 0 0" stiffness="1"/><joint name="f{0}a"/><geom fromto="0 0 0 0 0 -0.045"/>
       <body pos="0 0 -0.045"><joint name="f{0}b"/><geom fromto="0 0 0 0 0 -0.035"/>
@@ -51,23 +51,23 @@ std::string Mjcf(const Build& build) {
                                      "forearm roll", "wrist pitch",    "wrist yaw"};
   std::string fingers, tendons, actuators;
   for (int i = 0; i < 7; ++i) {
-    actuators += fmt::format(R"(<position name="{0}" joint="{0}" kp="{1}" ctrlrange="-{2} {2}"/>)",
+    actuators += std::format(R"(<position name="{0}" joint="{0}" kp="{1}" ctrlrange="-{2} {2}"/>)",
                              kJoints[i], build.arm_gain * (i < 4 ? 300 : 30), 0.4);
   }
   for (int i = 0; i < 5; ++i) {
     fingers += Finger(i, kAround[i]);
-    tendons += fmt::format(R"(<fixed name="f{0}"><joint joint="f{0}a" coef="0.5"/>
+    tendons += std::format(R"(<fixed name="f{0}"><joint joint="f{0}a" coef="0.5"/>
         <joint joint="f{0}b" coef="0.3"/><joint joint="f{0}c" coef="0.2"/></fixed>)",
                            i);
     const double gain = i > 0 ? 1 : build.thumb_works ? 3 : 0;
-    actuators += fmt::format(R"(<position name="{}" tendon="f{}" kp="{}" ctrlrange="0 1.5"/>)",
+    actuators += std::format(R"(<position name="{}" tendon="f{}" kp="{}" ctrlrange="0 1.5"/>)",
                              kFingers[i], i, gain * build.finger_gain * 0.5);
   }
-  return fmt::format(R"(<mujoco>
+  return std::format(R"(<mujoco>
   <option timestep="0.02" gravity="0 0 -9.81" iterations="10" tolerance="1e-4" jacobian="sparse"/>
   <size nconmax="60" njmax="300"/>
   <default>
-    <geom type="capsule" contype="0" conaffinity="0" friction="{friction}" solref="0.04 1" solimp="0.95 0.99 0.001" density="100"/>
+    <geom type="capsule" contype="0" conaffinity="0" friction="{0}" solref="0.04 1" solimp="0.95 0.99 0.001" density="100"/>
     <joint armature="0.5" damping="60"/>
     <position ctrllimited="true"/>
     <default class="wrist"><joint armature="0.05" damping="6"/></default>
@@ -86,31 +86,29 @@ std::string Mjcf(const Build& build) {
       <geom fromto="0 0 0 0.25 0 0.1" size="0.03"/>
       <body pos="0.25 0 0.1">
         <joint name="elbow" axis="0 1 0"/><joint name="forearm roll" class="wrist" axis="2 0 -1"/>
-        <geom fromto="0 0 0 {forearm} 0 -0.15" size="0.025"/>
-        <body pos="{forearm} 0 -0.15" childclass="wrist">
+        <geom fromto="0 0 0 {1} 0 -0.15" size="0.025"/>
+        <body pos="{1} 0 -0.15" childclass="wrist">
           <joint name="wrist pitch" axis="0 1 0"/><joint name="wrist yaw"/>
           <geom fromto="0 0 0 0 0 -0.08" size="0.02"/>
           <body pos="0 0 -0.08">
             <geom type="box" size="0.045 0.045 0.01" contype="1"/>
-            <site name="palm" pos="0 0 -{marker}"/>
-            {fingers}
+            <site name="palm" pos="0 0 -{2}"/>
+            {3}
           </body>
         </body>
       </body>
     </body>
-    <body pos="0.5 0 {radius}">
+    <body pos="0.5 0 {4}">
       <freejoint name="sphere"/>
-      <geom type="sphere" size="{radius}" mass="{mass}" contype="2" conaffinity="1"/>
+      <geom type="sphere" size="{4}" mass="{5}" contype="2" conaffinity="1"/>
     </body>
   </worldbody>
-  <tendon>{tendons}</tendon>
-  <actuator>{actuators}</actuator>
+  <tendon>{6}</tendon>
+  <actuator>{7}</actuator>
   <sensor><framepos name="palm" objtype="site" objname="palm"/></sensor>
 </mujoco>)",
-                     fmt::arg("friction", build.friction), fmt::arg("forearm", 0.25 + build.reach),
-                     fmt::arg("marker", 0.05 + build.drop), fmt::arg("fingers", fingers),
-                     fmt::arg("radius", kRadius), fmt::arg("mass", build.sphere_mass),
-                     fmt::arg("tendons", tendons), fmt::arg("actuators", actuators));
+                     build.friction, 0.25 + build.reach, 0.05 + build.drop, fingers, kRadius,
+                     build.sphere_mass, tendons, actuators);
 }
 
 MujocoPtr Make(const Build& build) {

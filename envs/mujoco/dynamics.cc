@@ -36,7 +36,7 @@ class Simulator final : public MujocoDynamics {
     const auto bad = std::ranges::find_if(next, mju_isBad);
     if (bad == next.end()) return;
     mj::FailureWatch::Report([&] {
-      return fmt::format("MuJoCo's simulation is unstable: \"{}\" has reached {:g}",
+      return std::format("MuJoCo's simulation is unstable: \"{}\" has reached {:g}",
                          at_.Names()[bad - next.begin()], *bad);
     });
     Fill(next, std::nan(""));

@@ -1,8 +1,7 @@
 #include "knr/envs/laikago.h"
 
-#include <fmt/format.h>
-
 #include <Eigen/Geometry>
+#include <format>
 
 #include "knr/envs/mujoco.h"
 
@@ -25,7 +24,7 @@ bool Stands(int leg, int step) { return (leg == 0 || leg == 3) == (step / kStanc
 std::string Mjcf() {
   std::string legs, motors;
   for (int leg = 0; leg < 4; ++leg) {
-    legs += fmt::format(R"(<body pos="{1} {2} 0"><joint name="{0}a" axis="1 0 0" range="{3}"/>
+    legs += std::format(R"(<body pos="{1} {2} 0"><joint name="{0}a" axis="1 0 0" range="{3}"/>
         <inertial pos="0 0 0" mass="1.096" diaginertia="0.0009 0.0009 0.0009"/>
         <body pos="0 {4} 0"><joint name="{0}b" range="-0.52 3.93"/><geom fromto="0 0 0 0 0 -0.25" size="0.025"/>
           <inertial pos="0 0 -0.032" mass="1.528" diaginertia="0.0099 0.0093 0.0018"/>
@@ -36,9 +35,9 @@ std::string Mjcf() {
                         leg, Hip(leg).x(), Hip(leg).y(),
                         Side(leg) > 0 ? "-0.87 1.05" : "-1.05 0.87", kOutwards * Side(leg), kToe);
     motors +=
-        fmt::format(R"(<motor joint="{0}a"/><motor joint="{0}b"/><motor joint="{0}c"/>)", leg);
+        std::format(R"(<motor joint="{0}a"/><motor joint="{0}b"/><motor joint="{0}c"/>)", leg);
   }
-  return fmt::format(R"(<mujoco>
+  return std::format(R"(<mujoco>
   <compiler angle="radian"/><option timestep="0.002"/>
   <default>
     <joint axis="0 1 0" damping="0.01" armature="0.01" limited="true"/>

@@ -141,7 +141,7 @@ std::vector<std::string> Layout::Names() const {
   std::vector<std::string> names;
   const auto add = [&](int count, const std::string& stem) {
     for (int i = 0; i < count; ++i) {
-      names.push_back(count == 1 ? stem : fmt::format("{} {}", stem, i));
+      names.push_back(count == 1 ? stem : std::format("{} {}", stem, i));
     }
   };
   const auto add_joints = [&](int of_a_rotation, const char* suffix) {

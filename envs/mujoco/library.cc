@@ -48,7 +48,7 @@ std::string WithAdvice(std::string message) {
         "loads the model.";
   } else if (mj_version() < 3012000) {
     message +=
-        fmt::format("\nThis knr was built with MuJoCo {}. If the model is for a later version, {}",
+        std::format("\nThis knr was built with MuJoCo {}. If the model is for a later version, {}",
                     mj_versionString(), kHowToInstall);
   }
   return message;

@@ -1,5 +1,5 @@
 // A quadruped of 6 kg. Each leg is a closed five-bar linkage, driven by two motors on one axis.
-#include <fmt/format.h>
+#include <format>
 
 #include "knr/envs/closed_loops.h"
 #include "knr/envs/mujoco.h"
@@ -13,19 +13,19 @@ std::string Mjcf() {
   std::string legs, toes, motors;
   for (int i = 0; i < 8; ++i) {
     const double side = i % 2 == 0 ? 0.1 : -0.1;
-    legs += fmt::format(R"(<body pos="{1} {2} 0"><joint name="m{0}" damping="0.4" armature="0.003"/>
+    legs += std::format(R"(<body pos="{1} {2} 0"><joint name="m{0}" damping="0.4" armature="0.003"/>
         <geom fromto="0 0 0 {3} 0 0" mass="0.05"/>
         <body name="lower{0}" pos="{3} 0 0"><joint/><geom fromto="0 0 0 {4} 0 -0.1732" mass="0.08"/>
           <geom type="sphere" pos="{4} 0 -0.1732" size="0.012" mass="0.01" contype="{5}"/>
         </body></body>)",
                         i, i < 4 ? 0.22 : -0.22, i % 4 < 2 ? 0.14 : -0.14, side, -side, i % 2);
-    motors += fmt::format(R"(<position joint="m{}" kp="8"/>)", i);
+    motors += std::format(R"(<position joint="m{}" kp="8"/>)", i);
     if (i % 2 == 0) continue;
-    toes += fmt::format(
+    toes += std::format(
         R"(<connect body1="lower{}" body2="lower{}" anchor="0.1 0 -0.1732" solref="0.004 1"/>)", i,
         i - 1);
   }
-  return fmt::format(R"(<mujoco>
+  return std::format(R"(<mujoco>
   <option timestep="0.002"/>
   <default>
     <joint axis="0 1 0" damping="0.005" armature="0.0005"/>
@@ -50,7 +50,7 @@ ClosedLoop Minitaur() {
   for (int t = 0; t < 100; ++t) standing = (*robot)(standing, hold);
   ClosedLoop loop{{}, robot->seconds(), true, nullptr, 6000};
   for (int i = 0; i < 16; ++i)
-    loop.states.push_back(fmt::format("motor {}{}", i % 8, i < 8 ? "" : " velocity"));
+    loop.states.push_back(std::format("motor {}{}", i % 8, i < 8 ? "" : " velocity"));
   // The kick changes the trunk's velocity at once, and the first sample is one step later.
   loop.draw = [robot, standing, hold](Random& random) {
     const int trunk = robot->positions();

@@ -60,7 +60,7 @@ AdaptiveController::AdaptiveController(AdaptiveProblem problem, const AdaptiveOp
     // Newton's A couples all the weights. Least squares has one Σ for every control.
     const int outputs = options_.law == Law::kRls ? weights_.rows() : 1;
     const int width = weights_.rows() * weights_.cols() / outputs;
-    RequireRoom(fmt::format("least squares on {} features", width),
+    RequireRoom(std::format("least squares on {} features", width),
                 (options_.radius > 0 ? 24.0 : 8.0) * width * (width + outputs));
     posterior_.emplace(width, options_.ridge > 0 ? options_.ridge : 1e-280, Vector(outputs, 1));
     ridges_ = Vector(width, options_.ridge);

@@ -75,7 +75,7 @@ std::vector<std::pair<std::string, Value>> Claim::Figures() const {
 }
 
 std::string Claim::Statement() const {
-  if (!certified) return fmt::format("Nothing is certified, because {}.", failure);
+  if (!certified) return std::format("Nothing is certified, because {}.", failure);
   // Each number is rounded the way that claims less, so that the sentence is true as it stands.
   const auto up = [](double value, int digits) {
     if (value == 0) return 0.0;
@@ -83,22 +83,22 @@ std::string Claim::Statement() const {
     return unit * std::ceil(value / unit - 1e-9);
   };
   const bool pairs = condition == Condition::kIncremental;
-  std::string rule = discrete ? fmt::format("V(x') ≤ {:.6g}·V(x)", up(rate, rate < 0.999 ? 4 : 6))
-                              : fmt::format("dV/dt ≤ −{:.3g}·V", -up(-rate, 3));
-  if (gamma() > 0) rule += fmt::format(" + {:.3g}", up(gamma(), 3));
+  std::string rule = discrete ? std::format("V(x') ≤ {:.6g}·V(x)", up(rate, rate < 0.999 ? 4 : 6))
+                              : std::format("dV/dt ≤ −{:.3g}·V", -up(-rate, 3));
+  if (gamma() > 0) rule += std::format(" + {:.3g}", up(gamma(), 3));
   if (condition == Condition::kBarrier) {
-    rule = fmt::format(
+    rule = std::format(
         "B ≥ 0 at the start and {}, for a B that is negative on every given unsafe state,",
-        discrete ? fmt::format("B(x') ≥ {:.4g}·B(x)", -up(-rate, 4))
-                 : fmt::format("dB/dt ≥ −{:.3g}·B", up(rate, 3)));
+        discrete ? std::format("B(x') ≥ {:.4g}·B(x)", -up(-rate, 4))
+                 : std::format("dB/dt ≥ −{:.3g}·B", up(rate, 3)));
   }
-  if (stride > 1) rule += fmt::format(" (with x' {} samples after x)", stride);
-  return fmt::format(
+  if (stride > 1) rule += std::format(" (with x' {} samples after x)", stride);
+  return std::format(
       "With {:.12g}% confidence, at most {:.3g}% of {} drawn like these break {} at any sample{}; "
       "nothing is guaranteed for other starts, between samples, or beyond the trajectories' "
       "length.",
       100 * confidence, up(100 * error_bound, 2), pairs ? "pairs of starts" : "starts", rule,
-      radius > 0 ? fmt::format(" more than {:.3g} {}", up(radius, 3),
+      radius > 0 ? std::format(" more than {:.3g} {}", up(radius, 3),
                                pairs ? "apart" : "from the equilibrium")
                  : "");
 }

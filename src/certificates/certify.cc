@@ -1,7 +1,6 @@
 // The split into two parts, and the one look at the second.
-#include <fmt/ranges.h>
-
 #include <algorithm>
+#include <format>
 #include <numeric>
 
 #include "knr/certificates/bounds.h"
@@ -33,7 +32,7 @@ CertifyOptions Checked(const std::vector<Path>& paths, CertifyOptions options) {
           kMostStates);
   for (size_t i = 0; i < paths.size(); ++i) {
     const auto& [states, times] = paths[i];
-    RequireStates(fmt::format("trajectory {}", i), states, n);
+    RequireStates(std::format("trajectory {}", i), states, n);
     Require(states.rows() >= least, "trajectory {} has {} samples; it needs {}", i, states.rows(),
             least);
     Require(std::ssize(times) == states.rows(), "trajectory {} has {} times for {} samples", i,
@@ -180,7 +179,7 @@ Certificate CertifyChecked(const std::vector<Path>& paths, const CertifyOptions&
                      best.potential};
   for (const Candidate& one : candidates)
     result.tried.push_back(
-        fmt::format("{}: {} ({})", one.name, one.passes ? "passes" : "fails", one.reached));
+        std::format("{}: {} ({})", one.name, one.passes ? "passes" : "fails", one.reached));
   const auto find_offenders = [&](int first) {
     const std::vector<Vector> values = ValuesOf(best.potential, samples);
     for (size_t i = 0; i < samples.size(); ++i) {
@@ -199,9 +198,9 @@ Certificate CertifyChecked(const std::vector<Path>& paths, const CertifyOptions&
         barrier || motion.shrinks
             ? "no function that was tried meets the condition on the training trajectories"
         : !astray.empty()
-            ? fmt::format(
-                  "the trajectories end around ({:.6g}), which is not the given equilibrium",
-                  fmt::join(astray, ", "))
+            ? std::format(
+                  "the trajectories end around ({:n:.6g}), which is not the given equilibrium",
+                  astray)
         : sides == 2 ? "most pairs of trajectories end no nearer to each other than they began"
                      : "most trajectories end no nearer to the equilibrium than they began";
     return result;
@@ -217,10 +216,10 @@ Certificate CertifyChecked(const std::vector<Path>& paths, const CertifyOptions&
   if (claim.certified) {
     claim.error_bound = bound;
   } else if (least_bound > options.most_error || claim.holdout == 0) {
-    claim.failure = fmt::format("{} held-out trajectories are too few to bound the error by {}",
+    claim.failure = std::format("{} held-out trajectories are too few to bound the error by {}",
                                 claim.holdout, options.most_error);
   } else {
-    claim.failure = fmt::format("{} of the {} held-out trajectories break the condition",
+    claim.failure = std::format("{} of the {} held-out trajectories break the condition",
                                 claim.violations, claim.holdout);
   }
   return result;

@@ -1,9 +1,8 @@
 #include "search.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
+#include <format>
 
 #include "fit.h"
 #include "knr/core/linalg.h"
@@ -81,7 +80,7 @@ class Attempt {
     const double decay = s_.difference.discrete ? -std::expm1(-s_.motion.decay) : s_.motion.decay;
     const double best = -Most(Needs(0));
     c_.reached =
-        fmt::format("at best, the rate is {:.3g}", s_.difference.discrete ? 1 - best : best);
+        std::format("at best, the rate is {:.3g}", s_.difference.discrete ? 1 - best : best);
     // The more that was fitted to each trajectory, the further the best rate is from a safe one.
     const double share = 0.02 + 8.0 * static_cast<double>(c_.potential.parameters().size()) /
                                     static_cast<double>(s_.samples.size());
@@ -110,7 +109,7 @@ class Attempt {
       rate = std::max(0.5 * rate, goal_.rate / 2);
     }
     const double least = Most(Needs(rate)) / peak;
-    c_.reached = fmt::format("the floor is {:.3g} at the rate {:.3g}", least, 1 - rate);
+    c_.reached = std::format("the floor is {:.3g} at the rate {:.3g}", least, 1 - rate);
     c_.floor = std::clamp(margin * least, most / 5, most);
     c_.rule = {rate, c_.floor * peak, goal_.radius};
     c_.passes = least <= most && peak > 0;
@@ -126,7 +125,7 @@ class Attempt {
     const double inside = std::max(Most(Needs(goal_.rate)), 1e-300), outside = Quantile(unsafe, 0);
     c_.rule = {goal_.rate, std::sqrt(inside) * std::sqrt(outside), goal_.radius};
     c_.reached =
-        fmt::format("unsafe states have {:.3g} times the V that is needed", outside / inside);
+        std::format("unsafe states have {:.3g} times the V that is needed", outside / inside);
     c_.passes = outside > inside;
     c_.merit = (outside / inside - 1) / (0.02 + 2 * shortfall_);
     return c_;
@@ -177,7 +176,7 @@ std::vector<std::pair<std::string, FeaturePtr>> Classes(const CertifyOptions& op
     const bool asked =
         options.degree > 0 || (degree == 2 && options.function == FunctionClass::kPolynomial);
     if (!wanted(FunctionClass::kPolynomial) || (!asked && n > (degree == 2 ? 12 : 6))) continue;
-    classes.emplace_back(fmt::format("polynomial of degree {}", degree),
+    classes.emplace_back(std::format("polynomial of degree {}", degree),
                          OnColumns(PolynomialFeatures(n, degree), n, scaled));
   }
   if (wanted(FunctionClass::kNetwork)) classes.emplace_back("network", nullptr);

@@ -115,7 +115,7 @@ class Parser {
     if (!inputs_.empty())
       std::erase_if(settings, [](auto& s) { return s.first.starts_with("inputs."); });
     for (size_t i = 0; i < inputs_.size(); ++i)
-      settings[fmt::format("inputs.{}", i + 1)] = inputs_[i];
+      settings[std::format("inputs.{}", i + 1)] = inputs_[i];
     arguments_.job.folder = out_;
     if (is_sweep) FillSweep();
     return arguments_;

@@ -1,19 +1,19 @@
 #include "console.h"
 
-#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
+#include <format>
 
 namespace knr {
 namespace {
 
 std::string Duration(double seconds) {
   const auto whole = std::llround(seconds);
-  if (whole < 3600) return fmt::format("{}:{:02}", whole / 60, whole % 60);
-  return fmt::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
+  if (whole < 3600) return std::format("{}:{:02}", whole / 60, whole % 60);
+  return std::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
 }
 
 }  // namespace
@@ -35,11 +35,11 @@ void ProgressBar::Advance(std::int64_t done, std::int64_t total, const std::stri
                                ? "-:--"
                                : Duration(since(start_) * static_cast<double>(total - done) /
                                           static_cast<double>(done - first_));
-  std::string line = fmt::format("{}/{}  {} left  {}", done, total, left, note);
+  std::string line = std::format("{}/{}  {} left  {}", done, total, left, note);
   if (terminal_) {
     // Cut short, since a line that wraps cannot be redrawn.
     const std::string filled(kWidth * done / std::max<std::int64_t>(total, 1), '#');
-    line = fmt::format("\r\033[K[{:-<{}}] {:.52}", filled, kWidth, line);
+    line = std::format("\r\033[K[{:-<{}}] {:.52}", filled, kWidth, line);
   }
   std::fputs((terminal_ ? line : line + "\n").c_str(), stderr);
   showing_ = terminal_;
@@ -60,8 +60,8 @@ std::string FormatTable(const TextTable& table) {
     for (size_t i = 0; i < rows; ++i) width = std::max(width, table[i][j].size());
     const bool numbers = rows > 1 && table[1][j].find_first_of("-0123456789") == 0;
     for (size_t i = 0; i < rows; ++i) {
-      lines[i] += numbers ? fmt::format("{:>{}}  ", table[i][j], width)
-                          : fmt::format("{:<{}}  ", table[i][j], width);
+      lines[i] += numbers ? std::format("{:>{}}  ", table[i][j], width)
+                          : std::format("{:<{}}  ", table[i][j], width);
     }
   }
   std::string text;

@@ -1,9 +1,9 @@
 #include "knr/cli/main.h"
 
-#include <fmt/format.h>
-
 #include <csignal>
 #include <cstdio>
+#include <format>
+#include <print>
 
 #include "arguments.h"
 #include "console.h"
@@ -31,7 +31,7 @@ Outcome Dispatch(const Registry& registry, const Arguments& arguments) {
   Progress progress{.warn =
                         [&](const std::string& text) {
                           bar.Clear();
-                          fmt::print(stderr, "knr: {}\n", text);
+                          std::print(stderr, "knr: {}\n", text);
                         },
                     .stop = &stop_requested};
   if (!arguments.quiet) {
@@ -45,15 +45,15 @@ Outcome Dispatch(const Registry& registry, const Arguments& arguments) {
 
 int Run(const Registry& registry, const Arguments& arguments) {
   if (arguments.subcommand == "options") {
-    fmt::print("{}", DescribeOptions(registry, arguments.job.command, arguments.job.settings));
+    std::print("{}", DescribeOptions(registry, arguments.job.command, arguments.job.settings));
     return 0;
   }
   const Outcome outcome = Dispatch(registry, arguments);
-  fmt::print("{}", arguments.json ? outcome.summary : FormatTable(outcome.table));
-  if (!arguments.json && !outcome.note.empty()) fmt::print("\n{}\n", outcome.note);
+  std::print("{}", arguments.json ? outcome.summary : FormatTable(outcome.table));
+  if (!arguments.json && !outcome.note.empty()) std::print("\n{}\n", outcome.note);
   if (std::fflush(stdout) != 0) throw std::runtime_error("cannot write to standard output");
   if (!arguments.quiet && !outcome.folder.empty()) {
-    fmt::print(stderr, "Results are in {}\n", outcome.folder.string());
+    std::print(stderr, "Results are in {}\n", outcome.folder.string());
   }
   return outcome.failed ? kFailure : 0;
 }

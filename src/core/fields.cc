@@ -1,14 +1,13 @@
 #include "knr/core/fields.h"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <format>
 #include <numeric>
 
 #include "knr/core/internal/require.h"
+#include "knr/core/internal/text.h"
 
 namespace knr {
 namespace {
@@ -66,7 +65,13 @@ bool ReadExactly(const Value& value, T& target) {
 }  // namespace
 
 std::string ToString(const Value& value) {
-  return std::visit([](const auto& held) { return fmt::format("{}", held); }, value);
+  const double* number = std::get_if<double>(&value);
+  if (!number || std::abs(*number) < 1e-4 || !(std::abs(*number) < 1e16)) {
+    return std::visit([](const auto& held) { return std::format("{}", held); }, value);
+  }
+  // Left to choose, std::format would write 100000 as 1e+05. Folders are named by these digits.
+  char digits[48];
+  return {digits, std::to_chars(digits, std::end(digits), *number, std::chars_format::fixed).ptr};
 }
 
 void FailUnknown(std::string_view kind, std::string_view name,
@@ -82,11 +87,11 @@ void FailUnknown(std::string_view kind, std::string_view name,
   };
   const auto nearest = std::min_element(
       known.begin(), known.end(), [&](auto& a, auto& b) { return distance(a) < distance(b); });
-  std::string message = fmt::format("unknown {} \"{}\"", kind, name);
-  if (nearest != known.end()) message += fmt::format("; did you mean \"{}\"?", *nearest);
+  std::string message = std::format("unknown {} \"{}\"", kind, name);
+  if (nearest != known.end()) message += std::format("; did you mean \"{}\"?", *nearest);
   constexpr size_t kShortList = 12;
   if (known.size() > 1 && known.size() <= kShortList) {
-    message += fmt::format(" Choose from: {}", fmt::join(known, ", "));
+    message += std::format(" Choose from: {}", Joined(known, ", "));
   }
   throw UnknownName(message);
 }
@@ -129,7 +134,7 @@ void Fields::Add(std::string_view key, int& value, int min, int max, std::string
     return true;
   };
   fields_.push_back(MakeField<std::int64_t>(Key(key), value, std::move(help),
-                                            fmt::format("a whole number from {} to {}", min, max),
+                                            std::format("a whole number from {} to {}", min, max),
                                             read));
 }
 
@@ -140,8 +145,9 @@ void Fields::Add(std::string_view key, double& value, double min, double max, st
     target = number;
     return true;
   };
-  const std::string allowed = max == kNoLimit ? fmt::format("a number, at least {}", min)
-                                              : fmt::format("a number from {} to {}", min, max);
+  const std::string allowed =
+      max == kNoLimit ? std::format("a number, at least {}", ToString(min))
+                      : std::format("a number from {} to {}", ToString(min), ToString(max));
   fields_.push_back(MakeField<double>(Key(key), value, std::move(help), allowed, read));
 }
 
@@ -155,8 +161,7 @@ void Fields::AddChoice(std::string_view key, std::vector<std::string> names, std
     if (found == names.end()) FailUnknown(key, ToString(value), names);
     set(found - names.begin());
   };
-  fields_.push_back(
-      {Key(key), std::move(help), fmt::format("{}", fmt::join(names, ", ")), name_of, choose});
+  fields_.push_back({Key(key), std::move(help), Joined(names, ", "), name_of, choose});
 }
 
 std::optional<double> ToNumber(const Value& value) {

@@ -116,7 +116,7 @@ Settings ToSettings(const ConfigEntries& entries) {
 
 Value ParseValue(std::string_view text) {
   try {
-    const toml::table table = Parse(fmt::format("value = {}", text));
+    const toml::table table = Parse(std::format("value = {}", text));
     const bool is_all =
         table.size() == 1 && (table["value"].is_string() || text.find('#') == text.npos);
     if (const std::optional<Value> value = ToValue(*table.get("value")); value && is_all)
@@ -172,11 +172,11 @@ std::string FormatConfig(const Settings& settings) {
   for (const auto& [key, value] : settings) {
     const size_t dot = key.find('.');
     sections[dot == key.npos ? "" : key.substr(0, dot)] +=
-        fmt::format("{} = {}\n", FormatKey(key.substr(dot + 1)), FormatValue(value));
+        std::format("{} = {}\n", FormatKey(key.substr(dot + 1)), FormatValue(value));
   }
   std::string text;
   for (const auto& [name, lines] : sections) {
-    text += name.empty() ? lines : fmt::format("\n[{}]\n{}", FormatKey(name), lines);
+    text += name.empty() ? lines : std::format("\n[{}]\n{}", FormatKey(name), lines);
   }
   return text;
 }

@@ -102,16 +102,16 @@ void Job::Apply(const Settings& settings) {
 
 std::vector<std::string> Job::InputsOf(const Settings& settings) {
   size_t count = 0;
-  while (settings.contains(fmt::format("inputs.{}", count + 1))) ++count;
+  while (settings.contains(std::format("inputs.{}", count + 1))) ++count;
   std::vector<std::string> inputs(count);
   for (size_t i = 0; i < count; ++i)
-    inputs[i] = ToString(settings.at(fmt::format("inputs.{}", i + 1)));
+    inputs[i] = ToString(settings.at(std::format("inputs.{}", i + 1)));
   return inputs;
 }
 
 void Job::ListInputs(std::vector<std::string>& inputs, Fields& fields) {
   for (size_t i = 0; i < inputs.size(); ++i) {
-    fields.Add(fmt::format("inputs.{}", i + 1), inputs[i], "A path to read; inputs.2 is the next.");
+    fields.Add(std::format("inputs.{}", i + 1), inputs[i], "A path to read; inputs.2 is the next.");
   }
 }
 
@@ -201,7 +201,7 @@ std::string DescribeOptions(const Registry& registry, const std::string& command
   const Fields fields = job->AllFields();
   std::string text = "| key | value | allowed | meaning |\n|---|---|---|---|\n";
   for (const Fields::Field& field : fields.all()) {
-    text += fmt::format("| `{}` | `{}` | {} | {} |\n", field.key, FormatValue(field.get()),
+    text += std::format("| `{}` | `{}` | {} | {} |\n", field.key, FormatValue(field.get()),
                         field.allowed, field.help);
   }
   return text;

@@ -21,7 +21,7 @@ fs::path SetAside(const fs::path& folder, const std::string& version) {
   const std::string name = SafeName("version-" + version);
   fs::path aside = folder / name;
   for (int count = 2; fs::exists(aside / kCheckpointFile); ++count) {
-    aside = folder / fmt::format("{}-{}", name, count);
+    aside = folder / std::format("{}-{}", name, count);
   }
   fs::create_directory(aside);
   fs::copy_file(folder / kConfigFile, aside / kConfigFile, fs::copy_options::overwrite_existing);
@@ -64,9 +64,9 @@ void Journal::Resume() {
          error.what(), (folder_ / kCheckpointFile).string());
   }
   Settings sources;
-  for (int i = 0; saved.Has(fmt::format("sources.{}.name", i)); ++i) {
-    sources[saved.GetText(fmt::format("sources.{}.name", i))] =
-        saved.GetText(fmt::format("sources.{}.value", i));
+  for (int i = 0; saved.Has(std::format("sources.{}.name", i)); ++i) {
+    sources[saved.GetText(std::format("sources.{}.name", i))] =
+        saved.GetText(std::format("sources.{}.value", i));
   }
   RequireSameSources(sources, sources_, folder_);
 }
@@ -95,8 +95,8 @@ void Journal::Commit(const EpisodeResult& result, const Episode& episode, bool l
   Record record;
   record.Set("version", Version());
   for (int i = 0; const auto& [name, value] : sources_) {
-    record.Set(fmt::format("sources.{}.name", i), name);
-    record.Set(fmt::format("sources.{}.value", i++), ToString(value));
+    record.Set(std::format("sources.{}.name", i), name);
+    record.Set(std::format("sources.{}.value", i++), ToString(value));
   }
   record.Set("simd", InstructionSet());
   record.Set("episodes", episodes_.Mark());

@@ -134,7 +134,7 @@ class Planning final : public TaskJob {
       trajectories += TrajectoryRows(number, episode);
       progress.advance(std::int64_t{index} * episodes() + number,
                        episodes() * std::ssize(planners_),
-                       fmt::format("{} return {}", name, Rounded(episode.Return())));
+                       std::format("{} return {}", name, Rounded(episode.Return())));
     }
     std::filesystem::create_directories(folder);
     WriteFile(folder / kTrajectoriesFile, trajectories);

@@ -111,7 +111,7 @@ Task TaskChoice::Make(std::uint64_t seed) {
   if (steps_ == 0) steps_ = task.problem.steps;
   task.problem.steps = steps_;
   task.Validate();
-  RequireRoom(fmt::format("an episode of {} steps", steps_),
+  RequireRoom(std::format("an episode of {} steps", steps_),
               8.0 * steps_ * (task.dynamics->states() + task.dynamics->controls() + 1));
   return task;
 }

@@ -31,9 +31,9 @@ fs::path NewFolder(std::string_view label) {
   char stamp[32];
   std::strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", localtime_r(&now, &local));
   fs::create_directories("runs");
-  const std::string name = fmt::format("runs/{}-{}", SafeName(label), stamp);
+  const std::string name = std::format("runs/{}-{}", SafeName(label), stamp);
   for (int count = 1;; ++count) {
-    fs::path folder = count == 1 ? name : fmt::format("{}-{}", name, count);
+    fs::path folder = count == 1 ? name : std::format("{}-{}", name, count);
     if (fs::create_directory(folder)) return folder;
   }
 }
@@ -65,7 +65,7 @@ std::string SafeName(std::string_view text) {
     if (!plain) name[i] = '_';
   }
   if (name == text && !name.empty()) return name;
-  return fmt::format("{}-{:012x}", name, DeriveSeed(0, text) >> 16);
+  return std::format("{}-{:012x}", name, DeriveSeed(0, text) >> 16);
 }
 
 }  // namespace knr

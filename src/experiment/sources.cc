@@ -15,7 +15,7 @@ namespace {
 
 std::string FileOf(const std::string& key) { return key.substr(0, key.rfind(": ")); }
 
-std::string Checksum(std::uint32_t crc) { return fmt::format("checksum {:08x}", crc); }
+std::string Checksum(std::uint32_t crc) { return std::format("checksum {:08x}", crc); }
 
 }  // namespace
 
@@ -34,8 +34,8 @@ void AddTaskSources(const std::string& name, const Task& task, Settings& sources
     if (key == "task.azimuth" || key == "task.elevation" || key == "task.follow") continue;
     std::string text;
     for (const Value& value : values) text += (text.empty() ? "" : ",") + ToString(value);
-    sources[fmt::format("{}: {}", name, key)] = text;
-    if (key == "task.mjcf") model = fmt::format("{}: the model in {}", name, text);
+    sources[std::format("{}: {}", name, key)] = text;
+    if (key == "task.mjcf") model = std::format("{}: the model in {}", name, text);
   }
   if (const auto* robot = dynamic_cast<const MujocoDynamics*>(task.dynamics.get())) {
     sources[model] = Checksum(robot->Checksum());

@@ -44,7 +44,7 @@ FeaturePtr Rebuild(const Record& record, const std::vector<FeaturePtr>& custom) 
     return OnColumns(child(0), inputs, LoadColumns(record.GetMatrix("columns")));
   Require(name == "concatenation", "the saved model has the unknown feature map \"{}\"", name);
   std::vector<FeaturePtr> parts;
-  while (record.Has(fmt::format("{}.name", parts.size()))) {
+  while (record.Has(std::format("{}.name", parts.size()))) {
     parts.push_back(child(static_cast<int>(parts.size())));
   }
   return Concatenate(parts);

@@ -85,7 +85,7 @@ Record LearnedPolicy::Save() const {
   record.Set("scale", scale_);
   Vector weights;
   for (const auto& [weight, network] : members_) {
-    record.Set(fmt::format("members.{}", weights.size()), network.Save());
+    record.Set(std::format("members.{}", weights.size()), network.Save());
     weights.push_back(weight);
   }
   record.Set("weights", weights);
@@ -98,7 +98,7 @@ LearnedPolicy LearnedPolicy::Load(const Record& record, const FeaturePtr& custom
                        record.GetVector("scale"));
   const Vector& weights = record.GetVector("weights");
   for (size_t k = 0; k < weights.size(); ++k) {
-    policy.Mix(0.5, Network::Load(record.GetChild(fmt::format("members.{}", k))));
+    policy.Mix(0.5, Network::Load(record.GetChild(std::format("members.{}", k))));
   }
   for (size_t k = 0; k < weights.size(); ++k) policy.members_[k].weight = weights[k];
   return policy;

@@ -79,7 +79,7 @@ void WriteFile(const std::filesystem::path& path, const std::vector<std::string_
   // A random name, so that two writers of one file, even on two machines, do not mix their
   // contents.
   const std::string partial =
-      fmt::format("{}.{}-{:x}.partial", path.string(), getpid(), std::random_device()());
+      std::format("{}.{}-{:x}.partial", path.string(), getpid(), std::random_device()());
   File file(std::fopen(partial.c_str(), "wb"));
   if (file && WriteAndClose(std::move(file), pieces, durability) &&
       std::rename(partial.c_str(), path.c_str()) == 0 &&
@@ -108,7 +108,7 @@ void GrowingFile::Append(std::string_view text, Durability durability) {
   Count(text);
 }
 
-std::string GrowingFile::Mark() const { return fmt::format("{} {:08x}", size_, checksum_); }
+std::string GrowingFile::Mark() const { return std::format("{} {:08x}", size_, checksum_); }
 
 void GrowingFile::Count(std::string_view text) {
   size_ += text.size();
@@ -125,7 +125,7 @@ FileLock::FileLock(const std::filesystem::path& path, Mode mode) {
   } else if (errno == ENOSYS || errno == ENOLCK || errno == EOPNOTSUPP) {
     throw std::system_error(
         errno, std::generic_category(),
-        fmt::format(
+        std::format(
             "the file system of {} has no file locks, which keep two processes from writing "
             "one result. Lustre needs the mount option flock, and NFS its lock service. "
             "Until then, choose a folder elsewhere",

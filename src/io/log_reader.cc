@@ -230,7 +230,7 @@ Matrix ReadColumns(const std::filesystem::path& path, const std::vector<std::str
     if (matches.empty()) {
       std::vector<std::string> known;
       for (size_t i = 0; i < width; ++i) known.push_back(Text(cells[i].substr(0, 60)));
-      FailUnknown(fmt::format("column of {} (line {}):", name, rows.line), column, known);
+      FailUnknown(std::format("column of {} (line {}):", name, rows.line), column, known);
     }
     Require(matches.size() == 1, "{}, line {}: {} columns are named \"{}\"", name, rows.line,
             matches.size(), column);
@@ -265,7 +265,7 @@ Matrix ReadColumns(const std::filesystem::path& path, const std::vector<std::str
           continue;
         }
         const auto where = [&] {
-          return fmt::format("{}, line {}, column \"{}\": \"{}\"", name, rows.line, columns[j],
+          return std::format("{}, line {}, column \"{}\": \"{}\"", name, rows.line, columns[j],
                              cell.substr(0, 60));
         };
         const std::optional<double> value = parser.Parse(cell);

@@ -20,22 +20,22 @@ void Record::Set(const std::string& key, const std::vector<int>& values) {
 }
 
 void Record::Set(const std::string& key, const Settings& settings) {
-  for (const auto& [name, value] : settings) Set(fmt::format("{}.{}", key, name), value);
+  for (const auto& [name, value] : settings) Set(std::format("{}.{}", key, name), value);
 }
 
 void Record::Set(const std::string& key, const Space& space) {
   Set(key + ".lower", space.lower);
   Set(key + ".upper", space.upper);
   Set(key + ".angles", space.angles);
-  for (const auto& [i, values] : space.levels) Set(fmt::format("{}.levels.{}", key, i), values);
+  for (const auto& [i, values] : space.levels) Set(std::format("{}.levels.{}", key, i), values);
   for (size_t i = 0; i < space.names.size(); ++i) {
-    Set(fmt::format("{}.names.{}", key, i), space.names[i]);
+    Set(std::format("{}.names.{}", key, i), space.names[i]);
   }
 }
 
 void Record::Set(const std::string& key, const Record& child) {
   for (const auto& [name, entry] : child.entries_)
-    entries_[fmt::format("{}.{}", key, name)] = entry;
+    entries_[std::format("{}.{}", key, name)] = entry;
 }
 
 template <typename T>
@@ -91,8 +91,8 @@ Settings Record::GetSettings(const std::string& key) const {
 Space Record::GetSpace(const std::string& key) const {
   Space space{GetVector(key + ".lower"), GetVector(key + ".upper"), GetInts(key + ".angles")};
   for (int i = 0; i < space.size(); ++i) {
-    const std::string levels = fmt::format("{}.levels.{}", key, i);
-    const std::string name = fmt::format("{}.names.{}", key, i);
+    const std::string levels = std::format("{}.levels.{}", key, i);
+    const std::string name = std::format("{}.names.{}", key, i);
     if (Has(levels)) space.levels[i] = GetVector(levels);
     if (Has(name)) space.names.push_back(GetText(name));
   }

@@ -1,10 +1,10 @@
 #include "knr/model/model.h"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
+#include <format>
 
 #include "knr/core/internal/require.h"
+#include "knr/core/internal/text.h"
 #include "knr/core/linalg.h"
 #include "knr/core/repeated.h"
 
@@ -202,7 +202,7 @@ void RequireModelFits(const Model& model, const Problem& problem) {
   const auto check = [&](std::string_view kind, const Space& own, const Space& wanted, int first) {
     Require(own.names == wanted.names || !std::ranges::is_permutation(own.names, wanted.names),
             "the model's {}s are {}, but the task has them in the order {}", kind,
-            fmt::join(own.names, ","), fmt::join(wanted.names, ","));
+            Joined(own.names, ","), Joined(wanted.names, ","));
     for (int j = 0; j < wanted.size(); ++j) {
       // Bounds that it was made under may have been passed, and then tell nothing.
       if (wanted.IsAngle(j) || (own.lower[j] == wanted.lower[j] && own.upper[j] == wanted.upper[j]))

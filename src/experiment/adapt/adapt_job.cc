@@ -142,7 +142,7 @@ class Adapting final : public Job {
     result.Show("control_regret", control_regret);
     result.Show("prediction_regret", prediction.back());
     result.Show("prediction_slope", LogLogSlope(prediction, rows() / 100));
-    result.report.Paragraph(fmt::format(
+    result.report.Paragraph(std::format(
         "The {} law, in {} runs of {} steps. {}{}", ToString(Config().at("adapt.law")), about_.runs,
         about_.steps, about_.comparator,
         diverged > 0 ? " A run that diverged counts up to there, so the regrets are too low."

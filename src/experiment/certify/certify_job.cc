@@ -1,6 +1,5 @@
 // `knr certify`: a stability certificate for a built-in system, for logs, or for a learned loop.
-#include <fmt/ranges.h>
-
+#include <format>
 #include <mutex>
 
 #include "../commands.h"
@@ -86,7 +85,7 @@ class Certifying final : public Job {
                      .table = {{"figure", "value"}}};
     std::string method;
     if (dropped_ > 0) {
-      method = fmt::format("Left out {} rows with an empty cell or a repeated time.", dropped_);
+      method = std::format("Left out {} rows with an empty cell or a repeated time.", dropped_);
       progress.warn(method);
     }
     if (from_folder_ && options_.equilibrium.empty()) {
@@ -108,8 +107,8 @@ class Certifying final : public Job {
       result.summary.Set({"tried", i}, certificate.tried[i]);
     Page& page = result.report;
     page.Paragraph(claim.Statement());
-    page.Paragraph(fmt::format("The equilibrium is ({:.4g}). {}",
-                               fmt::join(certificate.equilibrium, ", "), method));
+    page.Paragraph(
+        std::format("The equilibrium is ({:n:.4g}). {}", certificate.equilibrium, method));
     page.Table(result.table);
     PlotCertificate(certificate, paths_, names_, page);
     page.Heading("On the training trajectories");

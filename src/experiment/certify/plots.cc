@@ -1,9 +1,7 @@
 #include "plots.h"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
+#include <format>
 #include <set>
 #include <utility>
 
@@ -137,10 +135,10 @@ void PlotCertificate(const Certificate& certificate, const std::vector<Path>& pa
   if (offenders.empty()) return;
   std::vector<int> numbers(offenders.begin(), offenders.end());
   for (int& number : numbers) ++number;
-  page.Paragraph(fmt::format(
-      "The condition is broken by {} of the {} trajectories. Drawn, and counted from 1: {}.",
+  page.Paragraph(std::format(
+      "The condition is broken by {} of the {} trajectories. Drawn, and counted from 1: {:n}.",
       certificate.offenders.size(), certificate.held_out.empty() ? "training" : "held-out",
-      fmt::join(numbers, ", ")));
+      numbers));
 }
 
 }  // namespace knr

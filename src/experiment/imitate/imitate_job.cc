@@ -119,7 +119,7 @@ class Imitating final : public Job {
   LearnedPolicy CloneLogs(const Progress& progress, JobResult& result) {
     const auto& [x, u, next, ahead, dropped, splits] = recorded_;
     if (dropped > 0)
-      progress.warn(fmt::format("dropped {} steps that touch an empty or NaN cell", dropped));
+      progress.warn(std::format("dropped {} steps that touch an empty or NaN cell", dropped));
     // The policy never goes beyond the controls that it was shown.
     Space controls = log_.Controls();
     for (int j = 0; j < u.cols(); ++j) {

@@ -35,21 +35,21 @@ class LogJob : public Job {
     result.summary.Set("transitions", data_.x.rows());
     result.summary.Set("dropped", data_.dropped);
     result.summary.Set("splits", data_.splits);
-    result.report.Paragraph(fmt::format("{} transitions from {} log{}.", data_.x.rows(),
+    result.report.Paragraph(std::format("{} transitions from {} log{}.", data_.x.rows(),
                                         files_.size(), files_.size() == 1 ? "" : "s"));
     if (data_.dropped > 0) {
-      Warn(fmt::format("dropped {} transitions that touch an empty row, or an empty or NaN cell",
+      Warn(std::format("dropped {} transitions that touch an empty row, or an empty or NaN cell",
                        data_.dropped),
            result, progress);
     }
     if (data_.splits > 0) {
-      Warn(fmt::format("split the logs at {} gaps, restarts or new groups, and left out the step "
+      Warn(std::format("split the logs at {} gaps, restarts or new groups, and left out the step "
                        "across each",
                        data_.splits),
            result, progress);
     }
     if (jump_ >= 0) {
-      Warn(fmt::format("the state jumps at transition {}; if a new trajectory begins there, pass "
+      Warn(std::format("the state jumps at transition {}; if a new trajectory begins there, pass "
                        "--time or --group, and if an angle wraps, --angles",
                        jump_ + 1),
            result, progress);
@@ -102,7 +102,7 @@ class Fitting final : public LogJob {
               best = BestShift(logs(), shift, *model_, progress);
     if (best != shift) {
       result.summary.Set("better_control_shift", best);
-      Warn(fmt::format(
+      Warn(std::format(
                "--control-shift {} explains the data far better than {}, unless the controls "
                "there were only reacting to the next state",
                best, shift),

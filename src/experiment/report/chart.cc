@@ -1,10 +1,8 @@
 #include "chart.h"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <cmath>
+#include <format>
 #include <limits>
 #include <numeric>
 
@@ -76,7 +74,7 @@ class Axis {
 
 std::string Text(double x, double y, std::string_view anchor, std::string_view text,
                  std::string_view more = "") {
-  return fmt::format(R"(<text x="{:.1f}" y="{:.1f}" text-anchor="{}"{}>{}</text>)", x, y, anchor,
+  return std::format(R"(<text x="{:.1f}" y="{:.1f}" text-anchor="{}"{}>{}</text>)", x, y, anchor,
                      more, Escaped(text));
 }
 
@@ -103,16 +101,16 @@ std::vector<size_t> Thinned(const Series& series, const Axis& x, const Axis& y) 
 std::string Mark(const Series& series, const std::vector<std::string>& points) {
   if (points.empty()) return "";
   if (series.stroke == Stroke::kDots || points.size() == 1) {
-    return fmt::format(R"(<path d="M{}h0" stroke="{}" stroke-width="{}" stroke-linecap="round"/>)",
-                       fmt::join(points, "h0M"), Color(series.color), points.size() > 50 ? 3 : 9);
+    return std::format(R"(<path d="M{}h0" stroke="{}" stroke-width="{}" stroke-linecap="round"/>)",
+                       Joined(points, "h0M"), Color(series.color), points.size() > 50 ? 3 : 9);
   }
   constexpr const char* kDashes[] = {"none", "7 4", "2 3"};
-  return fmt::format(
+  return std::format(
       R"(<polyline points="{}" fill="none" stroke="{}" stroke-width="1.8" stroke-dasharray="{}" stroke-linejoin="round"/>)",
-      fmt::join(points, " "), Color(series.color), kDashes[static_cast<int>(series.stroke)]);
+      Joined(points, " "), Color(series.color), kDashes[static_cast<int>(series.stroke)]);
 }
 
-std::string Point(double x, double y) { return fmt::format("{:.1f},{:.1f}", x, y); }
+std::string Point(double x, double y) { return std::format("{:.1f},{:.1f}", x, y); }
 
 std::string Plot(const Series& series, const Axis& x, const Axis& y) {
   std::vector<std::string> line, band, top;
@@ -125,8 +123,8 @@ std::string Plot(const Series& series, const Axis& x, const Axis& y) {
   }
   if (band.empty()) return Mark(series, line);
   band.insert(band.end(), top.rbegin(), top.rend());
-  return fmt::format(R"(<polygon points="{}" fill="{}" fill-opacity="0.18"/>{})",
-                     fmt::join(band, " "), Color(series.color), Mark(series, line));
+  return std::format(R"(<polygon points="{}" fill="{}" fill-opacity="0.18"/>{})", Joined(band, " "),
+                     Color(series.color), Mark(series, line));
 }
 
 // Lays the legend out in rows below the plot, and moves `bottom` past it.
@@ -142,7 +140,7 @@ std::string Legend(const std::vector<Series>& all, double& bottom) {
                             ? std::vector{Point(x + 12, y - 4)}
                             : std::vector{Point(x, y - 4), Point(x + 24, y - 4)});
     svg += Text(x + 30, y, "start", series.name,
-                width < letters ? fmt::format(R"( font-size="{:.1f}")", 12 * width / letters) : "");
+                width < letters ? std::format(R"( font-size="{:.1f}")", 12 * width / letters) : "");
     x += 44 + width;
   }
   bottom = y + 10;
@@ -166,14 +164,14 @@ std::string Chart::Svg() const {
   }
   std::string grid, svg;
   for (const double tick : x.Settle()) {
-    grid += fmt::format("M{:.1f},{}V{}", x.Pixel(tick), kTop, kBottom);
-    svg += Text(x.Pixel(tick), kBottom + 16, "middle", fmt::format("{:.7g}", tick));
+    grid += std::format("M{:.1f},{}V{}", x.Pixel(tick), kTop, kBottom);
+    svg += Text(x.Pixel(tick), kBottom + 16, "middle", std::format("{:.7g}", tick));
   }
   for (const double tick : y.Settle()) {
-    grid += fmt::format("M{},{:.1f}H{}", kLeft, y.Pixel(tick), kRight);
-    svg += Text(kLeft - 6, y.Pixel(tick) + 4, "end", fmt::format("{:.7g}", tick));
+    grid += std::format("M{},{:.1f}H{}", kLeft, y.Pixel(tick), kRight);
+    svg += Text(kLeft - 6, y.Pixel(tick) + 4, "end", std::format("{:.7g}", tick));
   }
-  svg += fmt::format(
+  svg += std::format(
       R"(<path d="{}" stroke="#e6e6e6"/><path d="M{},{}V{}H{}" fill="none" stroke="#333"/>)", grid,
       kLeft, kTop, kBottom, kRight);
   svg += Text(kLeft, 20, "start", title, R"( font-size="14" font-weight="bold")");
@@ -182,7 +180,7 @@ std::string Chart::Svg() const {
   for (const Series& one : series) svg += Plot(one, x, y);
   double height = 0;
   svg += Legend(series, height);
-  return fmt::format(
+  return std::format(
       R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1}" viewBox="0 0 {0} {1}" role="img" )"
       R"(font-family="Helvetica,Arial,sans-serif" font-size="12"><title>{2}</title>)"
       R"(<rect width="{0}" height="{1}" fill="#fff"/>{3}</svg>)",
@@ -198,14 +196,14 @@ Vector Counting(double first, size_t count) {
 std::string Rounded(double value) {
   if (std::isnan(value)) return "-";
   const bool plain = std::abs(value) >= 1000 && std::abs(value) < 1e9;
-  return plain ? fmt::format("{:.0f}", value) : fmt::format("{:.4g}", value);
+  return plain ? std::format("{:.0f}", value) : std::format("{:.4g}", value);
 }
 
 std::string Escaped(std::string_view text) {
   std::string escaped;
   for (const char c : text) {
     if (std::string_view("<>&\"'").find(c) != std::string_view::npos) {
-      escaped += fmt::format("&#{};", static_cast<int>(c));
+      escaped += std::format("&#{};", static_cast<int>(c));
     } else {
       escaped += c >= 0 && c < ' ' && c != '\n' ? ' ' : c;  // XML allows no control characters
     }

@@ -57,7 +57,7 @@ std::vector<Group> MakeGroups(const std::vector<RunData>& runs) {
     for (const std::string& key : keys) {
       const std::string value = ToString(OptionOf(run, key));
       if (value.empty()) continue;
-      label += fmt::format("{}{}{}", label.empty() ? "" : ", ",
+      label += std::format("{}{}{}", label.empty() ? "" : ", ",
                            key.ends_with(".name") ? "" : key + "=", value);
     }
     if (label.empty())
@@ -106,7 +106,7 @@ std::vector<Chart> Curves(std::span<const Group> groups, const std::string& quan
   std::vector<Chart> charts;
   for (const char* statistic : {"mean", "interquartile mean", "worst seed"}) {
     charts.push_back(
-        {fmt::format("{}: {}, {}", groups[0].task, quantity, statistic), "episode", quantity});
+        {std::format("{}: {}, {}", groups[0].task, quantity, statistic), "episode", quantity});
   }
   for (int index = 0; index < std::ssize(groups); ++index) {
     const Group& group = groups[index];
@@ -153,7 +153,7 @@ void AddFigures(std::span<const Group> groups, const std::filesystem::path& fold
     }
     for (const Chart& chart : charts) {
       page.Figure(chart);
-      std::string name = fmt::format("{:03}-", ++figures);
+      std::string name = std::format("{:03}-", ++figures);
       for (const char c : chart.title.substr(0, 100)) {
         const bool plain = std::isalnum(static_cast<unsigned char>(c)) != 0;
         if (plain || name.back() != '-') name += plain ? c : '-';
@@ -164,7 +164,7 @@ void AddFigures(std::span<const Group> groups, const std::filesystem::path& fold
   }
   if (groups.empty()) return;
   page.Paragraph(
-      fmt::format("{} more groups are not drawn; groups.csv has them all.", groups.size()));
+      std::format("{} more groups are not drawn; groups.csv has them all.", groups.size()));
 }
 
 std::string TidyEpisodes(const std::vector<RunData>& runs, const std::vector<std::string>& keys) {
@@ -209,7 +209,7 @@ std::vector<std::pair<std::string, Value>> Statistics(const Group& group) {
 
 std::string WithInterval(const Estimate& e) {
   if (!(e.lower < e.upper)) return Rounded(e.value);
-  return fmt::format("{} [{}, {}]", Rounded(e.value), Rounded(e.lower), Rounded(e.upper));
+  return std::format("{} [{}, {}]", Rounded(e.value), Rounded(e.lower), Rounded(e.upper));
 }
 
 JobResult CompareEpisodes(const std::string& title, const std::vector<RunData>& runs,
@@ -236,14 +236,14 @@ JobResult CompareEpisodes(const std::string& title, const std::vector<RunData>& 
     result.table.push_back({group.task, group.label, std::to_string(group.runs.size()),
                             WithInterval(group.final_return.mean), Rounded(group.median_return),
                             Rounded(group.final_return.interquartile_mean.value),
-                            fmt::format("{} ({})", Rounded(group.worst_return),
+                            std::format("{} ({})", Rounded(group.worst_return),
                                         ToString(OptionOf(*group.worst, "seed"))),
                             WithInterval(group.regret.mean), Rounded(group.slope)});
   }
   WriteFile(folder / "groups.csv", csv.text());
 
   result.report.Paragraph(
-      fmt::format("{} runs in {} groups; the runs of a group differ only in their seed. A run's "
+      std::format("{} runs in {} groups; the runs of a group differ only in their seed. A run's "
                   "final return is "
                   "the mean of its last {} episodes, and the worst seed is the one where that is "
                   "lowest. Brackets "

@@ -1,9 +1,9 @@
 #include "figure_comparison.h"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
+#include <format>
 
+#include "knr/core/internal/text.h"
 #include "knr/core/statistics.h"
 #include "knr/experiment/config.h"
 #include "knr/io/csv_writer.h"
@@ -67,8 +67,7 @@ void Plot(const Groups& groups, const std::vector<std::string>& keys, size_t axi
     }
     const double median = MedianOf(runs, figure);
     positive = positive && !(median <= 0);
-    lines[fmt::to_string(fmt::join(label, ", "))]
-         [ToNumber(ParseValue(values[axis])).value_or(std::nan(""))] = median;
+    lines[Joined(label, ", ")][ToNumber(ParseValue(values[axis])).value_or(std::nan(""))] = median;
   }
   Chart chart{.title = figure + ", median over seeds",
               .x_label = keys[axis],

@@ -1,6 +1,6 @@
 #include "page.h"
 
-#include <fmt/format.h>
+#include <format>
 
 #include "knr/experiment/config.h"
 
@@ -39,7 +39,7 @@ void Page::Table(const TextTable& table) {
   for (const auto& row : table) {
     html += "<tr>";
     for (const std::string& cell : row) {
-      html += fmt::format("<{0}>{1}</{0}>", &row == table.data() ? "th" : "td", Escaped(cell));
+      html += std::format("<{0}>{1}</{0}>", &row == table.data() ? "th" : "td", Escaped(cell));
     }
     html += "</tr>\n";
   }
@@ -52,7 +52,7 @@ void Page::Options(const Settings& config) {
 }
 
 std::string Page::Html() const {
-  return fmt::format("{0}<title>{1}</title></head><body>\n<h1>{1}</h1>\n{2}</body></html>\n", kHead,
+  return std::format("{0}<title>{1}</title></head><body>\n<h1>{1}</h1>\n{2}</body></html>\n", kHead,
                      Escaped(title_), body_);
 }
 

@@ -1,10 +1,8 @@
 #include "player.h"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <cmath>
+#include <format>
 #include <limits>
 #include <map>
 #include <optional>
@@ -62,7 +60,7 @@ class View {
   using Paths = std::map<Pen, std::string>;
   Paths Draw(const std::vector<Shape>& shapes, double thin, Paths paths = {}) const {
     const auto point = [&](double x, double y) {
-      return fmt::format("{:.1f},{:.1f}", kWidth / 2 + Scale() * (x - (left_ + right_) / 2),
+      return std::format("{:.1f},{:.1f}", kWidth / 2 + Scale() * (x - (left_ + right_) / 2),
                          kHeight / 2 - Scale() * (y - (bottom_ + top_) / 2));
     };
     for (const Shape& s : shapes) {
@@ -86,7 +84,7 @@ class View {
 std::string Layers(const View::Paths& paths, std::optional<int> color, std::string_view more = "") {
   std::string layers;
   for (const auto& [pen, path] : paths) {
-    layers += fmt::format(R"(<path d="{}" stroke="{}" stroke-width="{}"{}/>)", path,
+    layers += std::format(R"(<path d="{}" stroke="{}" stroke-width="{}"{}/>)", path,
                           Color(color.value_or(pen.first)), pen.second, more);
   }
   return layers;
@@ -94,7 +92,7 @@ std::string Layers(const View::Paths& paths, std::optional<int> color, std::stri
 
 std::string Picture(std::string_view title, const Scene& scene, const View& view,
                     std::string_view layers) {
-  return fmt::format(
+  return std::format(
       R"(<figcaption>{0}</figcaption><svg width="{1}" height="{2}" viewBox="0 0 {1} {2}" role="img" )"
       R"(aria-label="{0}" stroke-linecap="round"><rect width="{1}" height="{2}" fill="#f7f7f7"/>{3}{4}</svg>)",
       Escaped(title), kWidth, kHeight, Layers(view.Draw(scene.background, 3), kGrey), layers);
@@ -132,10 +130,10 @@ void AddReplays(const Scene& scene, const std::vector<Replay>& replays, Page& pa
       for (const auto& [pen, path] : view.Draw(frames[i], thin, pens)) paths[i] += path + "|";
       if (!paths[i].empty()) paths[i].pop_back();
     }
-    page.Markup(fmt::format(
+    page.Markup(std::format(
         R"(<figure class="player" data-steps="{}" data-frames="{}">{}<div class="controls"><button>Play</button>)"
         R"(<input type="range" max="{}" value="0" aria-label="step"><output></output></div></figure>)",
-        episode.steps(), fmt::join(paths, ";"),
+        episode.steps(), Joined(paths, ";"),
         Picture(
             title, scene, view,
             Layers(view.Draw(frames.back(), thin, pens), {}, R"( class="moving" opacity="0.85")")),

@@ -26,7 +26,7 @@ class Reporting final : public Job {
   void List(Fields& fields) override { ListInputs(inputs_, fields); }
 
   JobResult Run(const fs::path& folder, const Progress& progress) override {
-    if (unfinished_ > 0) progress.warn(fmt::format("left out {} unfinished runs", unfinished_));
+    if (unfinished_ > 0) progress.warn(std::format("left out {} unfinished runs", unfinished_));
     std::vector<RunData> runs = LoadRuns(found_);
     std::vector<std::string> keys = {"task", "agent", "planner", "seed"};
     for (const std::string& key : VaryingKeys(runs)) {

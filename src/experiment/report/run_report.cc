@@ -1,9 +1,8 @@
 #include "run_report.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
+#include <format>
 
 #include "../episode_files.h"
 
@@ -31,7 +30,7 @@ Chart OverSteps(const std::string& what, const std::string& prefix, const Space&
                 const Matrix& values) {
   const int shown = std::min(space.size(), kColors);
   Chart chart{.title = "Last episode: " + what, .x_label = "step", .y_label = "value"};
-  if (shown < space.size()) chart.title += fmt::format(" (the first {})", shown);
+  if (shown < space.size()) chart.title += std::format(" (the first {})", shown);
   const std::vector<std::string> names =
       space.names.empty() ? NumberedColumns(prefix, shown) : space.names;
   for (int j = 0; j < shown; ++j) {
@@ -59,8 +58,8 @@ Page RunReport(const Settings& config, const Task& task, const Model& model,
   const auto option = [&](const char* key) { return ToString(config.at(key)); };
   const EpisodeResult& last = curve.back();
   const bool has_oracle = !std::isnan(last.regret);
-  Page page(fmt::format("knr {} {}", option("command"), option("task.name")));
-  page.Paragraph(fmt::format("The {} agent with the {} planner, seed {}. Episode {} returned {}{}.",
+  Page page(std::format("knr {} {}", option("command"), option("task.name")));
+  page.Paragraph(std::format("The {} agent with the {} planner, seed {}. Episode {} returned {}{}.",
                              option("agent.name"), option("planner.name"), option("seed"),
                              last.episode, Rounded(last.total_reward),
                              has_oracle ? ", and the oracle " + Rounded(last.oracle_reward) : ""));
@@ -99,7 +98,7 @@ Page RunReport(const Settings& config, const Task& task, const Model& model,
         "same "
         "noise. It is not the optimum, so an episode's regret can be negative.");
   }
-  page.Paragraph(fmt::format("The confidence ball has β = {}. {}", Rounded(last.beta),
+  page.Paragraph(std::format("The confidence ball has β = {}. {}", Rounded(last.beta),
                              model.ball_is_valid()
                                  ? "The features, the noise and a bound on the weights were fixed "
                                    "beforehand, so it is valid: "
@@ -117,7 +116,7 @@ Page RunReport(const Settings& config, const Task& task, const Model& model,
   page.Figure(OverSteps("controls", "u", task.problem.controls, history.last().controls));
   AddReplays(
       task.scene,
-      {{"Episode 1", history.first()}, {fmt::format("Episode {}", last.episode), history.last()}},
+      {{"Episode 1", history.first()}, {std::format("Episode {}", last.episode), history.last()}},
       page);
   page.Options(config);
   return page;

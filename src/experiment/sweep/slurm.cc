@@ -1,16 +1,16 @@
 #include "slurm.h"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <cctype>
 #include <cstdio>
 #include <cstdlib>
+#include <format>
 #include <ranges>
 
 #include "../result_folder.h"
 #include "../summary.h"
 #include "knr/core/internal/require.h"
+#include "knr/core/internal/text.h"
 
 namespace knr {
 namespace fs = std::filesystem;
@@ -30,7 +30,7 @@ std::string OutputOf(const std::string& command) {
   std::FILE* pipe = popen((command + " 2>&1").c_str(), "r");
   for (int c = 0; pipe && (c = std::fgetc(pipe)) != EOF;) output += static_cast<char>(c);
   if (!pipe || pclose(pipe) != 0) {
-    throw std::runtime_error(fmt::format("this Slurm command failed: {}\n{}", command, output));
+    throw std::runtime_error(std::format("this Slurm command failed: {}\n{}", command, output));
   }
   return output;
 }
@@ -50,7 +50,7 @@ int MostJobs() {
 // What both jobs ask for. Slurm has quoting rules of its own, so nothing that would need quotes is
 // let in.
 std::vector<std::string> Resources(const SlurmOptions& options) {
-  std::vector<std::string> flags = {fmt::format("--cpus-per-task={}", options.cores)};
+  std::vector<std::string> flags = {std::format("--cpus-per-task={}", options.cores)};
   const std::pair<const char*, const std::string&> lines[] = {{"partition", options.partition},
                                                               {"time", options.time},
                                                               {"mem", options.memory},
@@ -63,7 +63,7 @@ std::vector<std::string> Resources(const SlurmOptions& options) {
     };
     Require(std::all_of(value.begin(), value.end(), is_plain),
             "Slurm's {} is \"{}\"; it may hold only letters, digits and _-.,:+@", name, value);
-    if (!value.empty()) flags.push_back(fmt::format("--{}={}", name, value));
+    if (!value.empty()) flags.push_back(std::format("--{}={}", name, value));
   }
   return flags;
 }
@@ -78,8 +78,8 @@ std::string Submit(const fs::path& script, const std::vector<std::string>& resou
   WriteFile(script, "#!/bin/sh\n" + text);
   // The resources go on the command line, since SBATCH_PARTITION and the like override a script.
   const std::string output =
-      OutputOf(fmt::format("sbatch --parsable --output={} {} {} {}", Quoted(folder + "/" + log),
-                           fmt::join(resources, " "), flags, Quoted(script)));
+      OutputOf(std::format("sbatch --parsable --output={} {} {} {}", Quoted(folder + "/" + log),
+                           Joined(resources, " "), flags, Quoted(script)));
   // The line is "ID" or "ID;CLUSTER". Warnings, and a site's wrapper, may print other lines.
   std::string id;
   for (const auto line : std::views::split(output, '\n')) {
@@ -100,14 +100,14 @@ Outcome SubmitToSlurm(const SweepFile& sweep, const fs::path& folder,
   fs::create_directories(scripts);
   if (program.empty()) program = {fs::read_symlink("/proc/self/exe")};
   for (std::string& word : program) word = Quoted(word);
-  const std::string command = fmt::format(
+  const std::string command = std::format(
       "cd {} || exit\nexec {} sweep {} --out {} --threads {}", Quoted(fs::current_path()),
-      fmt::join(program, " "), Quoted(absolute / kConfigFile), Quoted(absolute), sweep.slurm.cores);
+      Joined(program, " "), Quoted(absolute / kConfigFile), Quoted(absolute), sweep.slurm.cores);
   std::string array, report;
   while (array.empty()) {
     try {
       array = Submit(scripts / "array.sh", resources,
-                     fmt::format("#SBATCH --job-name=knr-sweep\n#SBATCH --array=0-{}\n"
+                     std::format("#SBATCH --job-name=knr-sweep\n#SBATCH --array=0-{}\n"
                                  "{} --no-collect --shard \"$((SLURM_ARRAY_TASK_ID + 1))/{}\"\n",
                                  jobs - 1, command, jobs),
                      "%A_%a.log", "");
@@ -120,11 +120,11 @@ Outcome SubmitToSlurm(const SweepFile& sweep, const fs::path& folder,
   }
   try {
     report = Submit(scripts / "report.sh", resources,
-                    fmt::format("#SBATCH --job-name=knr-report\n{} --collect\n", command), "%j.log",
+                    std::format("#SBATCH --job-name=knr-report\n{} --collect\n", command), "%j.log",
                     "--dependency=afterany:" + array);
   } catch (const std::runtime_error& error) {
     throw std::runtime_error(
-        fmt::format("{}\nThe runs were submitted, as job {}; when they end, use --collect",
+        std::format("{}\nThe runs were submitted, as job {}; when they end, use --collect",
                     error.what(), array));
   }
 

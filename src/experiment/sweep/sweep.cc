@@ -69,7 +69,7 @@ void KeepSources(Settings sources, const fs::path& folder) {
   }
   std::string text;
   for (const auto& [key, value] : sources) {
-    text += fmt::format("{} = {}\n", FormatKey(key), FormatValue(value));
+    text += std::format("{} = {}\n", FormatKey(key), FormatValue(value));
   }
   if (!text.empty()) WriteFile(folder / kSourcesFile, text);
 }
@@ -116,7 +116,7 @@ int RunShard(const Registry& registry, const SweepFile& sweep, const SweepReques
       NoteFailure(run.folder, error);
     }
     const std::lock_guard lock(mutex);
-    if (!error.empty()) progress.warn(fmt::format("{} failed: {}", name, error));
+    if (!error.empty()) progress.warn(std::format("{} failed: {}", name, error));
     failed += error.empty() ? 0 : 1;
     progress.advance(++done, count, name);
   });
@@ -156,7 +156,7 @@ JobResult Collect(const SweepFile& sweep, const fs::path& folder) {
     result.summary.Set({"failures", failures[i + 1][0]}, failures[i + 1][1]);
   }
   if (failed + pending > 0) {
-    result.report.Heading(fmt::format("{} runs failed, and {} have not finished", failed, pending));
+    result.report.Heading(std::format("{} runs failed, and {} have not finished", failed, pending));
     failures.resize(std::min(failures.size(), kMostFailuresShown + 1));
     if (failed > 0) result.report.Table(failures);
   }

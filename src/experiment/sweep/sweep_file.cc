@@ -89,9 +89,9 @@ SweepFile SweepFile::Read(const std::filesystem::path& path, const Settings& ove
 }
 
 std::string SweepFile::Toml() const {
-  std::string text = fmt::format("command = {}\n\n[fixed]\n", FormatValue(command));
+  std::string text = std::format("command = {}\n\n[fixed]\n", FormatValue(command));
   for (const auto& [key, value] : fixed)
-    text += fmt::format("{} = {}\n", FormatKey(key), FormatValue(value));
+    text += std::format("{} = {}\n", FormatKey(key), FormatValue(value));
   text += "\n[grid]\n";
   for (const auto& [key, values] : grid) {
     text += FormatKey(key) + " = [";
@@ -124,7 +124,7 @@ std::string SweepFile::RunName(int index) const {
   for (const auto& [key, value] : RunSettings(index)) {
     if (fixed.contains(key)) continue;
     const std::string short_key = key.ends_with(".name") ? key.substr(0, key.size() - 5) : key;
-    name += fmt::format("{}{}={}", name.empty() ? "" : ",", short_key, ToString(value));
+    name += std::format("{}{}={}", name.empty() ? "" : ",", short_key, ToString(value));
   }
   return name.empty() ? "run" : SafeName(name);
 }

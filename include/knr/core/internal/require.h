@@ -1,9 +1,8 @@
 #pragma once
 
-#include <fmt/format.h>
-
 #include <cmath>
 #include <cstddef>
+#include <format>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -13,13 +12,16 @@
 
 namespace knr {
 
+// Compiled once, which keeps the formatting out of every file that checks an argument.
+[[noreturn]] void FailWith(std::string_view message, std::format_args args);
+
 template <typename... Args>
-[[noreturn]] void Fail(fmt::format_string<Args...> message, Args&&... args) {
-  throw Error(fmt::format(message, std::forward<Args>(args)...));
+[[noreturn]] void Fail(std::format_string<Args...> message, Args&&... args) {
+  FailWith(message.get(), std::make_format_args(args...));
 }
 
 template <typename... Args>
-void Require(bool condition, fmt::format_string<Args...> message, Args&&... args) {
+void Require(bool condition, std::format_string<Args...> message, Args&&... args) {
   if (!condition) Fail(message, std::forward<Args>(args)...);
 }
 
