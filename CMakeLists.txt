@@ -35,14 +35,20 @@ knr_layer(io src/io ABOVE core USES nlohmann_json::nlohmann_json ZLIB::ZLIB)
 knr_layer(features src/features ABOVE io USES Boost::headers)
 knr_layer(model src/model ABOVE features USES Ceres::ceres)
 knr_layer(planners planners ABOVE core USES Eigen3::Eigen)
-knr_layer(envs envs ABOVE model USES Ceres::ceres)
 knr_layer(agent src/agent ABOVE model planners)
 knr_layer(adaptive src/adaptive ABOVE model)
 knr_layer(certificates src/certificates ABOVE features USES Boost::headers)
 knr_layer(imitation src/imitation ABOVE model certificates)
-knr_layer(experiment src/experiment ABOVE agent envs adaptive imitation
+knr_layer(envs envs ABOVE planners adaptive imitation USES Ceres::ceres)
+# The baselines see what a user sees, and nothing else.
+knr_layer(baselines src/baselines)
+target_include_directories(knr_baselines PRIVATE include)
+knr_layer(experiment src/experiment ABOVE agent baselines envs
           USES nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
-knr_layer(cli src/cli ABOVE experiment USES CLI11::CLI11)
+knr_layer(report src/report ABOVE experiment)
+knr_layer(commands src/commands ABOVE report)
+knr_layer(sweep src/sweep ABOVE commands)
+knr_layer(cli src/cli ABOVE sweep USES CLI11::CLI11)
 target_include_directories(knr_core PRIVATE src/core)
 # Unless their blocks stay in registers, the kernels are tens of times slower.
 set_source_files_properties(src/core/kernels.cc PROPERTIES COMPILE_OPTIONS -O3)

@@ -21,7 +21,8 @@ def gather(path: Path, found: dict[Path, str]) -> dict[Path, str]:
     if path not in found:
         found[path] = path.read_text()
         for name in INCLUDE.findall(found[path]):
-            places = (path.parent / name, ROOT / "include" / name, ROOT / "tests" / name)
+            folders = (path.parent, ROOT / "include", ROOT / "src", ROOT, ROOT / "tests")
+            places = (folder / name for folder in folders)
             gather(next(place for place in places if place.exists()).resolve(), found)
     return found
 

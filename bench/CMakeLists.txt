@@ -2,7 +2,8 @@
 find_package(benchmark REQUIRED)
 
 add_executable(knr_bench EXCLUDE_FROM_ALL knr_bench.cc)
-target_link_libraries(knr_bench PRIVATE knr::knr knr_warnings benchmark::benchmark)
+target_link_libraries(knr_bench PRIVATE knr::knr knr_private_headers knr_warnings
+                      benchmark::benchmark)
 if(TARGET knr_mujoco)
   target_sources(knr_bench PRIVATE mujoco_bench.cc)
   target_link_libraries(knr_bench PRIVATE knr_mujoco)

@@ -8,10 +8,10 @@
 #include <fstream>
 #include <string>
 
-#include "knr/core/linalg.h"
-#include "knr/io/log_reader.h"
+#include "core/linalg.h"
+#include "io/log_reader.h"
 #include "knr/knr.h"
-#include "knr/model/evidence.h"
+#include "model/evidence.h"
 #include "mujoco_bench.h"
 
 namespace {

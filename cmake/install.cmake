@@ -8,7 +8,7 @@ set_target_properties(knr knr_command PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/knr)
 install(TARGETS knr EXPORT knrTargets)
 install(TARGETS knr_command)
-install(DIRECTORY include/knr TYPE INCLUDE PATTERN internal EXCLUDE)
+install(DIRECTORY include/knr TYPE INCLUDE)
 install(EXPORT knrTargets NAMESPACE knr:: DESTINATION ${package_folder})
 # Until 1.0, a new minor version may change the interface.
 write_basic_package_version_file(knrConfigVersion.cmake COMPATIBILITY SameMinorVersion)

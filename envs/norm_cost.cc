@@ -1,7 +1,7 @@
 #include "knr/envs/norm_cost.h"
 
+#include "core/require.h"
 #include "knr/core/adaptor.h"
-#include "knr/core/internal/require.h"
 
 namespace knr {
 

@@ -1,63 +1,75 @@
 #include "knr/envs/task.h"
 
-#include <numeric>
 #include <stdexcept>
 
-#include "knr/core/internal/require.h"
-#include "knr/core/linalg.h"
+#include "core/linalg.h"
+#include "core/require.h"
 #include "mujoco/failure.h"
 
 namespace knr {
 
-double Episode::Return() const { return std::accumulate(rewards.begin(), rewards.end(), 0.0); }
-
 void Task::Validate() const {
   problem.Validate();
-  if (!dynamics || !start || !problem.cost) Fail("a task needs dynamics, a start and a cost");
-  Require(problem.steps > 0, "a task needs a positive number of steps");
-  Require(dynamics->states() >= problem.observations.size() &&
-              dynamics->controls() == problem.controls.size(),
-          "the dynamics have {} states and {} controls, for {} observations and {} controls",
-          dynamics->states(), dynamics->controls(), problem.observations.size(),
-          problem.controls.size());
-  Require(noise >= 0 && std::isfinite(noise), "noise is {}; it must not be negative", noise);
-}
-
-Simulation::Simulation(const Task& task, std::uint64_t seed, int episode)
-    : task_(task), cost_(task.CostOf(episode)), noise_(seed, "system noise", episode) {
-  Task checked = task;
-  checked.problem.cost = cost_;
-  checked.Validate();
-  Random random(seed, "start", episode);
-  next_ = state_ = task.start(random);
-  RequireFinite("the start", state_, task.dynamics->states());
-  record_.observations.AppendRow(ConstVectorRef(state_).first(task.problem.observations.size()));
-  if (std::ssize(state_) > task.problem.observations.size()) record_.states.AppendRow(state_);
-}
-
-void Simulation::Step(ConstVectorRef control) {
-  Require(!done(), "the episode is over");
-  RequireFinite("control", control, task_.problem.controls.size());
-  const mj::FailureWatch watch;
-  task_.dynamics->Step(state_, control, next_, scratch_);
-  const VectorRef observed = VectorRef(next_).first(task_.problem.observations.size());
-  if (task_.noise > 0) {
-    for (double& entry : observed) entry += task_.noise * noise_.Normal();
+  if (!environment && (!dynamics || !start || !problem.cost)) {
+    Fail("a task needs dynamics, a start and a cost");
   }
-  double paid = cost_->Running({state_, control, next_, time()}, scratch_);
-  const bool terminated = cost_->Survival(next_, scratch_) < 0.5;
-  if (!terminated && time() + 1 == task_.problem.steps) paid += cost_->Terminal(next_, scratch_);
-  if (!AllFinite(next_) || !std::isfinite(paid)) {
+  Require(problem.steps > 0, "a task needs a positive number of steps");
+  if (dynamics) {
+    Require(dynamics->states() >= problem.observations.size() &&
+                dynamics->controls() == problem.controls.size(),
+            "the dynamics have {} states and {} controls, for {} observations and {} controls",
+            dynamics->states(), dynamics->controls(), problem.observations.size(),
+            problem.controls.size());
+  }
+  if (!state_noise.empty()) RequireFinite("noise", state_noise, problem.observations.size());
+  for (const double deviation : Concatenated({{&noise, 1}, state_noise})) {
+    Require(deviation >= 0 && std::isfinite(deviation), "noise is {}; it must not be negative",
+            deviation);
+  }
+}
+
+Simulation::Simulation(const Task& task) : Environment(task.problem), task_(task) {
+  Require(!task.environment, "this system can only be stepped, so it serves `knr run` alone");
+}
+
+Simulation::Simulation(const Task& task, std::uint64_t seed, int episode) : Simulation(task) {
+  Reset(seed, episode);
+}
+
+Environment::Start Simulation::Begin(std::uint64_t seed, int episode) {
+  Task checked = task_;
+  checked.problem.cost = task_.CostOf(episode);
+  checked.Validate();
+  noise_ = Random(seed, "system noise", episode);
+  Random random(seed, "start", episode);
+  Start start{task_.start(random), checked.problem.cost};
+  RequireFinite("the start", start.state, task_.dynamics->states());
+  return start;
+}
+
+Environment::Result Simulation::Advance(VectorRef control, VectorRef next) {
+  const mj::FailureWatch watch;
+  task_.dynamics->Step(state(), control, next, scratch_);
+  const bool noisy = task_.noise > 0 || !task_.state_noise.empty();
+  for (int i = 0; noisy && i < task_.problem.observations.size(); ++i) {
+    next[i] += (task_.state_noise.empty() ? task_.noise : task_.state_noise[i]) * noise_.Normal();
+  }
+  double paid = cost()->Running({state(), control, next, time()}, scratch_);
+  const bool terminated = cost()->Survival(next, scratch_) < 0.5;
+  if (!terminated && time() + 1 == task_.problem.steps) paid += cost()->Terminal(next, scratch_);
+  if (!AllFinite(next) || !std::isfinite(paid)) {
     throw std::runtime_error(std::format("the system's state or cost is not finite at step {}{}{}",
                                          time(), watch.reason().empty() ? "" : ". ",
                                          watch.reason()));
   }
-  record_.terminated = terminated;
-  record_.observations.AppendRow(observed);
-  if (record_.states.rows() > 0) record_.states.AppendRow(next_);
-  record_.controls.AppendRow(control);
-  record_.rewards.push_back(0 - paid);
-  std::swap(state_, next_);
+  return {0 - paid, terminated};
+}
+
+std::unique_ptr<Environment> MakeEnvironment(const Task& task) {
+  if (!task.environment) return std::make_unique<Simulation>(task);
+  std::unique_ptr<Environment> environment = task.environment(task.problem);
+  if (!environment) Fail("the task's environment is null");
+  return environment;
 }
 
 }  // namespace knr

@@ -1,6 +1,6 @@
 #include "knr/planners/planner.h"
 
-#include "knr/core/internal/require.h"
+#include "core/require.h"
 #include "knr/core/limits.h"
 #include "knr/core/random.h"
 #include "knr/planners/ddp.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "knr/core/internal/require.h"
+#include "core/require.h"
 #include "knr/core/limits.h"
 #include "knr/core/threads.h"
 

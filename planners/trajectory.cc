@@ -1,7 +1,7 @@
 #include "knr/planners/trajectory.h"
 
-#include "knr/core/internal/require.h"
-#include "knr/core/linalg.h"
+#include "core/linalg.h"
+#include "core/require.h"
 
 namespace knr {
 

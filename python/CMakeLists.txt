@@ -3,7 +3,7 @@ find_package(pybind11 REQUIRED CONFIG)
 
 file(GLOB sources CONFIGURE_DEPENDS bindings/*.cc)
 pybind11_add_module(_core NO_EXTRAS ${sources})
-target_link_libraries(_core PRIVATE knr::knr knr_warnings)
+target_link_libraries(_core PRIVATE knr::knr knr_private_headers knr_warnings)
 
 if(SKBUILD)
   # A wheel holds no links, so the library goes in under one name, beside the module.

@@ -7,8 +7,8 @@ file(GLOB mujoco_sources CONFIGURE_DEPENDS envs/mujoco_*_test.cc)  # they call M
 list(REMOVE_ITEM sources ${mujoco_sources})
 add_executable(knr_tests ${sources} fuzz/targets.cc)
 target_include_directories(knr_tests PRIVATE .)
-target_link_libraries(knr_tests PRIVATE knr::knr knr_warnings GTest::gtest_main rapidcheck
-                      TBB::tbb)
+target_link_libraries(knr_tests PRIVATE knr::knr knr_private_headers knr_warnings
+                      GTest::gtest_main rapidcheck TBB::tbb)
 target_compile_options(knr_tests PRIVATE -O1)  # compiles in half the time
 if(TARGET knr_mujoco)
   add_library(knr_mujoco_tests OBJECT ${mujoco_sources})

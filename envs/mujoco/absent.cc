@@ -1,7 +1,7 @@
 // Stands in for the files that need MuJoCo, in a build without MuJoCo.
 #ifndef KNR_MUJOCO
+#include "core/require.h"
 #include "install.h"
-#include "knr/core/internal/require.h"
 #include "knr/envs/mujoco.h"
 
 namespace knr {

@@ -2,8 +2,8 @@
 // none of which is right.
 #include <format>
 
+#include "core/require.h"
 #include "knr/core/adaptor.h"
-#include "knr/core/internal/require.h"
 #include "knr/envs/mujoco.h"
 #include "knr/envs/tasks.h"
 #include "knr/features/maps.h"

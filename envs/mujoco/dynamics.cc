@@ -2,9 +2,9 @@
 #include <tbb/enumerable_thread_specific.h>
 
 #include "angles.h"
+#include "core/require.h"
 #include "failure.h"
 #include "jitter.h"
-#include "knr/core/internal/require.h"
 #include "knr/core/threads.h"
 #include "knr/envs/mujoco.h"
 #include "layout.h"

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "knr/core/internal/require.h"
+#include "core/require.h"
 
 namespace knr::mj {
 namespace {

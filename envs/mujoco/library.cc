@@ -9,10 +9,10 @@
 #include <cstring>
 #include <utility>
 
+#include "core/require.h"
 #include "failure.h"
 #include "install.h"
 #include "knr/core/fields.h"
-#include "knr/core/internal/require.h"
 #include "knr/io/files.h"
 
 namespace knr::mj {

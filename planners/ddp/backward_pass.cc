@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "knr/core/differences.h"
-#include "knr/core/linalg.h"
+#include "core/differences.h"
+#include "core/linalg.h"
 
 namespace knr {
 namespace {

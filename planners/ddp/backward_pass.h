@@ -1,7 +1,7 @@
 #pragma once
 
 #include "expansion.h"
-#include "knr/planners/box_qp.h"
+#include "planners/box_qp.h"
 
 namespace knr {
 

@@ -1,8 +1,8 @@
-#include "knr/planners/box_qp.h"
+#include "planners/box_qp.h"
 
 #include <algorithm>
 
-#include "knr/core/internal/require.h"
+#include "core/require.h"
 
 namespace knr {
 

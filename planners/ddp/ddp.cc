@@ -4,9 +4,9 @@
 #include <array>
 
 #include "backward_pass.h"
-#include "knr/core/internal/require.h"
+#include "core/linalg.h"
+#include "core/require.h"
 #include "knr/core/limits.h"
-#include "knr/core/linalg.h"
 #include "knr/planners/trajectory.h"
 
 namespace knr {

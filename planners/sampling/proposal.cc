@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include "knr/core/internal/kernels.h"
+#include "core/kernels.h"
 #include "knr/core/random.h"
 
 namespace knr {

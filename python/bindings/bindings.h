@@ -8,10 +8,12 @@
 #include <memory>
 #include <optional>
 
+#include "knr/core/controller.h"
 #include "knr/core/error.h"
 #include "knr/core/fields.h"
 #include "knr/core/matrix.h"
 #include "knr/core/threads.h"
+#include "knr/io/record.h"
 
 namespace knr::python {
 
@@ -21,7 +23,11 @@ using Array = py::array_t<double, py::array::c_style | py::array::forcecast>;
 
 void BindCallables(py::module_& module);
 void BindModels(py::module_& module);
-void BindControl(py::module_& module);
+void BindTasks(py::module_& module);
+void BindPlanner(py::module_& module);
+void BindPlugins(py::module_& module);
+void BindAgent(py::module_& module);
+void BindExperiments(py::module_& module);
 void BindAdaptive(py::module_& module);
 void BindCertificates(py::module_& module);
 void BindImitation(py::module_& module);
@@ -35,6 +41,8 @@ inline ConstMatrixRef Rows(const Array& array) {
     throw Error("expected an array of two dimensions, not " + std::to_string(array.ndim()));
   return {array.data(), static_cast<int>(array.shape(0)), static_cast<int>(array.shape(1))};
 }
+
+inline Vector ToVector(const Array& array) { return {std::from_range, Values(array)}; }
 
 inline Array ToArray(ConstVectorRef values) { return Array(std::ssize(values), values.data()); }
 
@@ -93,12 +101,29 @@ inline void CheckSignals() {
   if (PyErr_CheckSignals() != 0) throw py::error_already_set();
 }
 
-// A Python function that C++ may hold, and drop, without the GIL.
-inline std::shared_ptr<py::function> Hold(const py::function& function) {
-  return {new py::function(function), [](py::function* held) {
+// A Python object that C++ may hold, and drop, without the GIL.
+template <typename Object>
+std::shared_ptr<Object> Hold(const Object& object) {
+  return {new Object(object), [](Object* held) {
             const py::gil_scoped_acquire locked;
             delete held;
           }};
 }
+
+// pybind11 holds no pointers to const. Nothing that is bound changes these objects.
+template <typename T>
+std::shared_ptr<T> Mutable(const std::shared_ptr<const T>& pointer) {
+  return std::const_pointer_cast<T>(pointer);
+}
+
+// Python's pickling, through the bytes of a saved file.
+template <typename T>
+auto PickledAs(const char* kind, const auto& save, const auto& load) {
+  return py::pickle(
+      [=](const T& self) { return py::bytes(save(const_cast<T&>(self)).ToBytes(kind)); },
+      [=](const py::bytes& bytes) { return load(Record::FromBytes(bytes, kind, "the pickle")); });
+}
+
+using HeldController = Guarded<std::shared_ptr<Controller>>;
 
 }  // namespace knr::python

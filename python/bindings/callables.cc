@@ -2,10 +2,9 @@
 // with whole batches, and only on the thread that called into the library: TBB's threads never wait
 // for the GIL.
 #include "bindings.h"
+#include "core/differences.h"
 #include "knr/core/cost.h"
-#include "knr/core/differences.h"
 #include "knr/core/dynamics.h"
-#include "knr/core/repeated.h"
 #include "knr/features/feature_map.h"
 
 namespace knr::python {
@@ -215,7 +214,6 @@ class PythonFeatures final : public FeatureMap {
   Callback features_;
 };
 
-// pybind11 holds no pointers to const. Nothing bound here changes these objects.
 template <typename Base, typename Derived, typename... Args>
 std::shared_ptr<Base> Make(Args... args) {
   return std::make_shared<Derived>(args...);
@@ -228,14 +226,14 @@ void BindCallables(py::module_& module) {
   py::class_<Cost, std::shared_ptr<Cost>>(module, "Cost")
       .def(py::init(&Make<Cost, PythonCost, Function, int, int>));
   py::class_<Dynamics, std::shared_ptr<Dynamics>>(module, "Dynamics")
-      .def(py::init(&Make<Dynamics, PythonDynamics, Function, const std::string&, int, int>))
-      .def("repeated", [](const std::shared_ptr<Dynamics>& self, int repeat) {
-        return std::const_pointer_cast<Dynamics>(Repeated(self, repeat));
-      });
+      .def(py::init(&Make<Dynamics, PythonDynamics, Function, const std::string&, int, int>));
   py::class_<FeatureMap, std::shared_ptr<FeatureMap>>(module, "FeatureMap",
                                                       "A map of z = (x, u), with one row a sample.")
       .def(py::init(&Make<FeatureMap, PythonFeatures, Function, int, int, int, const std::string&>),
            "function"_a, "states"_a, "controls"_a, "size"_a, "name"_a = "features")
+      .def(PickledAs<FeatureMap>(
+          "features", [](const FeatureMap& map) { return map.Save(); },
+          [](const Record& record) { return Mutable(LoadFeatures(record)); }))
       .def_property_readonly("inputs", &FeatureMap::inputs)
       .def_property_readonly("size", &FeatureMap::size)
       .def("__call__", [](const FeatureMap& map, const Array& z) {

@@ -1,14 +1,12 @@
 // Feature maps, the posterior and its ball, and models.
 #include "bindings.h"
 #include "knr/model/model.h"
-#include "knr/model/radians.h"
+#include "model/radians.h"
 
 namespace knr::python {
 namespace {
 
 using Map = std::shared_ptr<FeatureMap>;
-Map Mutable(const FeaturePtr& map) { return std::const_pointer_cast<FeatureMap>(map); }
-
 Kernel KernelNamed(const std::string& name) {
   return WithSettings("", ModelOptions(), {{"kernel", name}}).kernel;
 }
@@ -106,11 +104,16 @@ void BindPosterior(py::module_& module) {
       .def_property_readonly("log_evidence", getter(&Posterior::LogEvidence))
       .def(
           "draw",
-          [](Held& self, std::uint64_t seed) {
-            Random random(seed);
+          [](Held& self, const py::object& seed) {
+            Random random((py::hasattr(seed, "integers")
+                               ? seed.attr("integers")(std::uint64_t{1} << 63)
+                               : seed)
+                              .cast<std::uint64_t>());
             return ToArray(self.Get([&](const Posterior& p) { return p.Draw(random); }));
           },
-          "seed"_a)
+          "seed"_a, "A sample of W, from a whole number or a numpy.random.Generator.")
+      .def(PickledAs<Held>("posterior", getter(&Posterior::Save),
+                           [](const Record& record) { return Held(Posterior::Load(record), 0); }))
       .def(
           "leverages",
           [](Held& self, const Array& features) {
@@ -142,19 +145,42 @@ void BindModels(py::module_& module) {
       .def_readonly("lower", &Space::lower)
       .def_readonly("upper", &Space::upper)
       .def_readonly("levels", &Space::levels)
+      .def_readwrite("angles", &Space::angles)
       .def("validate", &Space::Validate)
       .def("rest", &Space::Rest);
   py::class_<Prior>(module, "Prior")
       .def(py::init([](const Map& features, const std::shared_ptr<Dynamics>& nominal) {
         return Prior{features, nominal};
-      }));
+      }))
+      .def_property(
+          "features", [](const Prior& self) { return Mutable(self.features); },
+          [](Prior& self, const Map& map) { self.features = map; })
+      .def_property(
+          "nominal", [](const Prior& self) { return Mutable(self.nominal); },
+          [](Prior& self, const std::shared_ptr<Dynamics>& nominal) { self.nominal = nominal; })
+      .def_readwrite("noise", &Prior::noise)
+      .def_readwrite("weight_deviation", &Prior::weight_deviation)
+      .def_readwrite("weight_bound", &Prior::weight_bound)
+      .def_readwrite("scales", &Prior::scales);
   py::class_<Record>(module, "Record")
       .def_static("load", &Record::Load)
       .def("save", [](const Record& self, const std::filesystem::path& path,
                       const std::string& kind) { self.Save(path, kind); })
+      .def_static("from_bytes",
+                  [](const py::bytes& bytes, const std::string& kind) {
+                    return Record::FromBytes(bytes, kind, "the pickle");
+                  })
+      .def("to_bytes", [](const Record& self,
+                          const std::string& kind) { return py::bytes(self.ToBytes(kind)); })
       .def("space", &Record::GetSpace)
       .def("settings", &Record::GetSettings)
       .def("set", py::overload_cast<const std::string&, const Settings&>(&Record::Set));
+
+  py::class_<Choice>(module, "Choice")
+      .def_readonly("name", &Choice::name)
+      .def_readonly("value", &Choice::value)
+      .def_readonly("reason", &Choice::reason)
+      .def_readonly("option", &Choice::option);
 
   using Held = Guarded<Model>;
   py::class_<Held>(module, "Model")
@@ -183,6 +209,10 @@ void BindModels(py::module_& module) {
            })
       .def("record",
            [](Held& self) { return self.Get([](const Model& model) { return model.Save(); }); })
+      .def("choices",
+           [](Held& self) { return self.Get([](const Model& model) { return model.Choices(); }); })
+      .def("outliers",
+           [](Held& self) { return self.Get([](const Model& model) { return model.outliers(); }); })
       .def("spaces",
            [](Held& self) {
              return self.Get([](const Model& model) {

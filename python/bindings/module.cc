@@ -2,7 +2,7 @@
 
 #include "bindings.h"
 #include "knr/cli/main.h"
-#include "knr/experiment/job.h"
+#include "knr/experiment/outcome.h"
 
 PYBIND11_MODULE(_core, module) {
   namespace py = pybind11;
@@ -25,15 +25,19 @@ PYBIND11_MODULE(_core, module) {
   });
   knr::python::BindCallables(module);
   knr::python::BindModels(module);
-  knr::python::BindControl(module);
+  knr::python::BindTasks(module);
+  knr::python::BindPlanner(module);
+  knr::python::BindPlugins(module);
+  knr::python::BindAgent(module);
+  knr::python::BindExperiments(module);
   knr::python::BindAdaptive(module);
   knr::python::BindCertificates(module);
   knr::python::BindImitation(module);
-  module.def(
-      "main", [](const std::vector<std::string>& program, const std::vector<std::string>& words) {
-        std::vector<const char*> argv = {"knr"};
-        for (const std::string& word : words) argv.push_back(word.c_str());
-        const py::gil_scoped_release unlocked;
-        return knr::Main(knr::Registry(), static_cast<int>(argv.size()), argv.data(), program);
-      });
+  module.def("main", [](const knr::Registry& registry, const std::vector<std::string>& program,
+                        const std::vector<std::string>& words) {
+    std::vector<const char*> argv = {"knr"};
+    for (const std::string& word : words) argv.push_back(word.c_str());
+    const py::gil_scoped_release unlocked;
+    return knr::Main(registry, static_cast<int>(argv.size()), argv.data(), program);
+  });
 }

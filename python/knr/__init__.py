@@ -23,24 +23,31 @@ from ._core import (
     version,
 )
 from ._imitate import Policy, clone, imitate
-from ._learn import Result, learn
-from ._model import Model, fit
+from ._model import Choice, Model, fit
 from ._planner import Plan, Planner
-from ._tasks import make
+from ._plugins import PlanQuery
+from ._recipe import Prior
+from ._run import Result, evaluate, learn, run
+from ._sweep import sweep
+from ._tasks import Task, make
 
 __version__ = version
 __all__ = [
     "AdaptiveController",
     "Agent",
     "Certificate",
+    "Choice",
     "ConfidenceBall",
     "FeatureMap",
     "Model",
     "Plan",
+    "PlanQuery",
     "Planner",
     "Policy",
     "Posterior",
+    "Prior",
     "Result",
+    "Task",
     "binomial_bound",
     "certify",
     "chernoff_bound",
@@ -48,6 +55,7 @@ __all__ = [
     "concatenate",
     "control_affine",
     "convex_program_bound",
+    "evaluate",
     "failing_radius",
     "fit",
     "fourier_features",
@@ -59,5 +67,7 @@ __all__ = [
     "one_hot_features",
     "polynomial_features",
     "product",
+    "run",
     "scale",
+    "sweep",
 ]

@@ -4,50 +4,37 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._convert import (
-    Array,
-    BatchFunction,
-    Features,
-    Layout,
-    Setting,
-    require_callable,
-    to_cost,
-    to_prior,
-    to_rows,
-    to_settings,
-    to_space,
-)
-from ._model import Model
-
-
-def _on_vectors(
-    policy: Callable[[Any], Any] | None, layout: Layout
-) -> Callable[[Array], Any] | None:
-    if policy is None:
-        return None
-    require_callable(policy, "initial_policy")
-    return lambda observation: np.asarray(policy(layout.point(observation)), dtype=float)
+from ._convert import BatchFunction, Features, Setting, to_cost, to_rows, to_settings
+from ._model import Choice, Model, to_choices
+from ._plugins import PlannerFunction, Rule
+from ._recipe import EXPLORATIONS, PYTHON, Prior, Recipe
+from ._spaces import Layout, Spaces
+from ._tasks import Origin
 
 
 class Agent:
     """Learns to control a system that only you can step.
 
     Args:
-        observation_space, action_space: Gymnasium spaces: Box, Discrete or MultiDiscrete.
-        agent: "thompson", "optimistic", "mean" or "random".
-        planner: "mppi", "cem", "sampling" or "ddp".
+        observation_space, action_space: Gymnasium spaces. Observations may be a Dict or a Tuple.
+        agent: "thompson", "optimistic", "mean" or "random"; a baseline; or a rule of your own,
+            rule(posterior, rng), which returns the W to plan on.
+        planner: "mppi", "cem", "sampling" or "ddp"; or your own function of a `PlanQuery`.
         horizon: steps to look ahead; by default it follows from how fast the states move.
         threads: by default one a core.
         reward: f(x, u) on arrays of shape (n, states) and (n, controls), returning (n,).
             It is learned if absent.
         features: a built-in map, a name such as "network", or g(x, u) returning (n, features).
+        lengthscales: pins those of the kernel, as `choices` gives them.
+        prior: a `Prior` on the weights of `features`, in place of a fit by evidence.
         nominal: a known part of the dynamics, m(x, u) returning the next states.
         initial_policy: p(observation), which acts in place of the first, random actions.
         history: how many earlier steps the model sees, for lagging actuators and hidden velocities.
@@ -66,13 +53,15 @@ class Agent:
         action_space: Any,
         seed: int | None = None,
         *,
-        agent: str | None = None,
-        planner: str | None = None,
+        agent: str | Rule | None = None,
+        planner: str | PlannerFunction | None = None,
         horizon: int | None = None,
         threads: int | None = None,
         reward: BatchFunction | None = None,
         features: Features | None = None,
+        lengthscales: Sequence[float] | None = None,
         nominal: BatchFunction | None = None,
+        prior: Prior | None = None,
         initial_policy: Callable[[Any], Any] | None = None,
         history: int | None = None,
         repeat: int | None = None,
@@ -83,36 +72,26 @@ class Agent:
         model: Model | str | os.PathLike[str] | None = None,
         options: Mapping[str, Any] | None = None,
     ) -> None:
-        self._observations, self._observed = to_space(
-            observation_space, "observation_space", angles
-        )
-        self._controls, self._applied = to_space(action_space, "action_space")
-        named = {
-            "seed": seed,
-            "agent.name": agent,
-            "planner.name": planner,
-            "planner.horizon": horizon,
-            "model.history": history,
-            "model.repeat": repeat,
-            "agent.value": value,
-            "model.map": features if isinstance(features, str) else None,
-        }
-        settings = to_settings(options, named)
-        spaces = self._observations, self._controls
-        limits: Any = (
-            [] if max_change is None else np.broadcast_to(np.ravel(max_change), spaces[1].size)
-        )
-        problem = _core.Problem(
-            *spaces,
-            to_cost(reward, spaces[0].size, spaces[1].size),
-            steps or 0,
-            to_prior(features, nominal, *spaces, int(settings.get("model.history", 0))),
-            list(limits),
-            _on_vectors(initial_policy, self._observed),
-        )
-        self._core = _core.Agent(problem, settings, threads or 0)
+        given = locals()
+        recipe = Recipe(**{name: given[name] for name in Recipe.__dataclass_fields__})
+        spaces = recipe.spaces(observation_space, action_space)
+        problem = recipe.problem(_core.Problem(spaces.observations, spaces.controls), spaces)
+        problem.steps = steps or 0
+        settings = to_settings(recipe.settings(), {"seed": seed})
+        self._adopt(_core.Agent(recipe.registry(), problem, settings, threads or 0), recipe, spaces)
+        self._start_from_model()
+
+    def _adopt(
+        self, core: _core.Agent, recipe: Recipe, spaces: Spaces, origin: Origin | None = None
+    ) -> Agent:
+        self._core, self._recipe, self._spaces, self._origin = core, recipe, spaces, origin
+        self._episode = 0
+        return self
+
+    def _start_from_model(self) -> None:
+        model = self._recipe.model
         if isinstance(model, str | os.PathLike):
-            model = Model.load(model, features=features, nominal=nominal)
+            model = Model.load(model, features=self._recipe.features, nominal=self._recipe.nominal)
         if model is not None:
             if not isinstance(model, Model):
                 raise TypeError(f"model must be a Model or a path, not {model!r}")
@@ -120,25 +99,29 @@ class Agent:
 
     def begin_episode(self, reward: BatchFunction | None = None) -> None:
         """Refits if that is due. A `reward` replaces the one that the agent was given."""
-        self._core.begin_episode(to_cost(reward, self._observations.size, self._controls.size))
+        sizes = self._spaces.observations.size, self._spaces.controls.size
+        self._core.begin_episode(to_cost(reward, *sizes), self._episode + 1)
+        self._episode += 1
+        if reward is not None:
+            self._recipe = replace(self._recipe, reward=reward)
 
-    def act(self, observation: ArrayLike, budget: float | None = None) -> Any:
+    def act(self, observation: Any, budget: float | None = None) -> Any:
         """The action for this step. The planner stops early to keep to a `budget` in seconds."""
-        seconds = math.inf if budget is None else budget
-        return self._applied.point(self._core.act(np.asarray(observation, dtype=float), seconds))
+        x = self._spaces.observed.vector(observation)
+        return self._spaces.applied.point(self._core.act(x, math.inf if budget is None else budget))
 
     def observe(
         self,
-        observation: ArrayLike,
+        observation: Any,
         action: ArrayLike,
         reward: float | None,
-        next_observation: ArrayLike,
+        next_observation: Any,
         terminated: bool = False,
     ) -> None:
         """Tells it a step, with the action really applied. Truncation is not termination."""
-        x, u, after = (np.asarray(v, dtype=float) for v in (observation, action, next_observation))
+        x, after = map(self._spaces.observed.vector, (observation, next_observation))
         earned = math.nan if reward is None else np.asarray(reward, dtype=float).item()
-        self._core.observe(x, u, after, earned, bool(terminated))
+        self._core.observe(x, np.asarray(action, dtype=float), after, earned, bool(terminated))
 
     def refine(self) -> None:
         """Makes the fits by evidence that are due, which `act` and `observe` never do.
@@ -149,31 +132,61 @@ class Agent:
 
     def add_episode(
         self,
-        observations: ArrayLike,
+        observations: Iterable[Any],
         actions: ArrayLike,
         rewards: ArrayLike = (),
         terminated: bool = False,
     ) -> None:
         """Learns from a logged episode, which has one observation more than it has actions."""
-        x = to_rows(observations, "observations", self._observations.size)
-        u = to_rows(actions, "actions", self._controls.size)
+        x = np.array([self._spaces.observed.vector(observation) for observation in observations])
+        u = to_rows(actions, "actions", self._spaces.controls.size)
         self._core.add_episode(x, u, np.asarray(rewards, dtype=float), bool(terminated))
 
     @property
     def model(self) -> Model:
         """A copy of the model of the dynamics."""
-        return Model(self._core.model())
+        prior = self._origin.task().problem.prior if self._origin else None
+        origin = self._origin if prior and (prior.features or prior.nominal) else None
+        return Model(self._core.model(), self._recipe.features, self._recipe.nominal, origin)
 
     @property
     def options(self) -> dict[str, Setting]:
         """Every option, with the horizon as it now is."""
-        return self._core.settings()
+        return self._core.settings() | self._explorer()
+
+    @property
+    def choices(self) -> dict[str, Choice]:
+        """The features, their lengthscales and the horizon, each with its reason."""
+        return to_choices(self._core.choices())
+
+    @property
+    def outliers(self) -> int:
+        """How many wild observations and rewards it has left out."""
+        return self._core.outliers()
+
+    def _explorer(self) -> dict[str, Setting]:
+        """The name and the options of a baseline or a rule, which the library does not keep."""
+        given, known = self._recipe.settings(), self._core.settings()
+        if given.get("agent.name", "thompson") in EXPLORATIONS:
+            return {}
+        own = (key for key in given if key.startswith("agent.") and key not in known)
+        return {key: given[key] for key in ("agent.name", *own)}
+
+    def _record(self) -> _core.Record:
+        record = self._core.record()
+        record.set("python.observation", self._spaces.observed.settings())
+        record.set("python.action", self._spaces.applied.settings())
+        record.set("python.explorer", self._explorer())
+        if self._origin:
+            self._origin.save(record)
+        return record
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        record = self._core.record()
-        record.set("python.observation", self._observed.settings())
-        record.set("python.action", self._applied.settings())
-        record.save(path, "agent")
+        self._record().save(path, "agent")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """As with `save`, the copy goes on from the next episode. Its functions are pickled too."""
+        return _unpickle, (self._record().to_bytes("agent"), replace(self._recipe, model=None))
 
     @classmethod
     def load(
@@ -184,27 +197,40 @@ class Agent:
         features: Features | None = None,
         nominal: BatchFunction | None = None,
         initial_policy: Callable[[Any], Any] | None = None,
+        agent: Rule | None = None,
+        planner: PlannerFunction | None = None,
         threads: int | None = None,
     ) -> Agent:
         """It goes on from the next episode as the saved agent would.
 
         Functions are not saved: pass those that the agent was made with.
         """
-        record, self = _core.Record.load(path, "agent"), cls.__new__(cls)
-        spaces = self._observations, self._controls = (
-            record.space("observations"),
-            record.space("controls"),
+        recipe = Recipe(
+            agent,
+            planner,
+            threads=threads,
+            reward=reward,
+            features=features,
+            nominal=nominal,
+            initial_policy=initial_policy,
         )
-        self._observed = Layout.of(record.settings("python.observation"), spaces[0])
-        self._applied = Layout.of(record.settings("python.action"), spaces[1])
-        history = int(record.settings("options")["model.history"])
-        code = _core.Problem(
-            *spaces,
-            to_cost(reward, spaces[0].size, spaces[1].size),
-            0,
-            to_prior(features, nominal, *spaces, history),
-            [],
-            _on_vectors(initial_policy, self._observed),
-        )
-        self._core = _core.Agent(record, code, threads or 0)
-        return self
+        return cls._restore(_core.Record.load(path, "agent"), recipe)
+
+    @classmethod
+    def _restore(cls, record: _core.Record, recipe: Recipe) -> Agent:
+        x, u = record.space("observations"), record.space("controls")
+        observed = Layout.of(record.settings("python.observation"), x)
+        spaces = Spaces(x, u, observed, Layout.of(record.settings("python.action"), u))
+        explorer, origin = record.settings("python.explorer"), Origin.load(record)
+        saved = record.settings("options") | explorer
+        for name in ("agent", "planner"):
+            if saved[f"{name}.name"] == PYTHON and not callable(getattr(recipe, name)):
+                raise ValueError(f"the saved agent has a function of your own as `{name}`; pass it")
+        recipe = replace(recipe, options=saved)
+        code = recipe.problem(origin.task().problem if origin else _core.Problem(x, u), spaces)
+        core = _core.Agent(recipe.registry(), record, code, explorer, recipe.threads or 0)
+        return cls.__new__(cls)._adopt(core, recipe, spaces, origin)
+
+
+def _unpickle(data: bytes, recipe: Recipe) -> Agent:
+    return Agent._restore(_core.Record.from_bytes(data, "agent"), recipe)

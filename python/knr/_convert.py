@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -19,57 +18,6 @@ Features = _core.FeatureMap | BatchFunction | str
 StateFeatures = _core.FeatureMap | Callable[[Array], ArrayLike]
 Bounds = tuple[ArrayLike, ArrayLike]
 Setting = bool | int | float | str
-
-
-@dataclass(frozen=True)
-class Layout:
-    """How the points of a space look to the user."""
-
-    shape: tuple[int, ...]
-    dtype: str
-
-    def point(self, values: Array) -> Any:
-        point = values.reshape(self.shape).astype(self.dtype)
-        return point if self.shape else point.item()
-
-    def settings(self) -> dict[str, Setting]:
-        return {"shape": ",".join(map(str, self.shape)), "dtype": self.dtype}
-
-    @staticmethod
-    def of(settings: Mapping[str, Setting], space: _core.Space) -> Layout:
-        """From `settings()`. A file from C++ has none, and gets vectors of floats."""
-        shape = str(settings.get("shape", space.size)).split(",")
-        return Layout(tuple(int(n) for n in shape if n), str(settings.get("dtype", "float64")))
-
-
-def to_space(
-    space: Any, name: str, angles: Sequence[int] | None = ()
-) -> tuple[_core.Space, Layout]:
-    """From a Box, Discrete or MultiDiscrete space, or from anything that has their attributes.
-
-    With `angles` as None, an entry whose range is one whole turn is taken for an angle.
-    """
-    if hasattr(space, "low") and hasattr(space, "high"):
-        low, high = np.asarray(space.low), np.asarray(space.high)
-        dtype = np.dtype(getattr(space, "dtype", None) or float)
-        levels = dict(getattr(space, "levels", {}))
-    elif hasattr(space, "nvec") or (hasattr(space, "n") and not getattr(space, "shape", ())):
-        counts = np.asarray(space.nvec if hasattr(space, "nvec") else space.n, dtype=np.int64)
-        low = np.zeros_like(counts) + getattr(space, "start", 0)
-        high, levels = low + counts - 1, {}
-        dtype = np.dtype(getattr(space, "dtype", None) or np.int64)
-    else:
-        raise TypeError(f"{name} must be a Box, Discrete or MultiDiscrete space, not {space!r}")
-    lower, upper = low.astype(float).ravel(), high.astype(float).ravel()
-    if dtype.kind in "iub" and name == "action_space":
-        if np.any(upper - lower >= 256):
-            raise ValueError("action_space has more than 256 whole values in one entry")
-        levels = {i: np.arange(lower[i], upper[i] + 1).tolist() for i in range(lower.size)}
-    if angles is None:
-        angles = np.flatnonzero(np.abs(upper - lower - 2 * math.pi) < 1e-5).tolist()
-    result = _core.Space(lower.tolist(), upper.tolist(), list(angles), levels)
-    result.validate(name)
-    return result, Layout(low.shape, dtype.name)
 
 
 def to_rows(values: ArrayLike, name: str, width: int | None = None) -> Array:

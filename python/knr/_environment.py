@@ -1,6 +1,7 @@
 """A task as a Gymnasium environment."""
 
 import re
+from dataclasses import astuple
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from gymnasium.envs.registration import EnvSpec
 
 from . import _core
 from ._convert import Array, Setting
+from ._tasks import Origin
 
 
 class LevelledBox(gymnasium.spaces.Box):
@@ -25,22 +27,22 @@ class TaskEnvironment(gymnasium.Env[Array, Array]):
         self, name: str, settings: dict[str, Setting], seed: int, render_mode: None = None
     ) -> None:
         self.render_mode = render_mode
-        self._arguments = name, settings, seed
-        self.task = _core.Task(name, settings, seed)
-        self.observation_space = LevelledBox(self.task.observations)
-        self.action_space = LevelledBox(self.task.controls)
+        self.origin = Origin(name, settings, seed)
+        self.task = self.origin.task()
+        self.observation_space = LevelledBox(self.task.problem.observations)
+        self.action_space = LevelledBox(self.task.problem.controls)
         arguments = {"name": name, "settings": settings, "seed": seed}
         self.spec = EnvSpec(
             re.sub(r"[^\w.-]", "_", Path(name).stem),  # a file's path is no valid id
             f"{__name__}:TaskEnvironment",
-            max_episode_steps=self.task.steps,
+            max_episode_steps=self.task.problem.steps,
             kwargs=arguments,
         )
         self._simulation: _core.Simulation | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy is the same task, and needs a reset."""
-        return TaskEnvironment, self._arguments
+        return TaskEnvironment, astuple(self.origin)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -52,7 +54,7 @@ class TaskEnvironment(gymnasium.Env[Array, Array]):
     def step(self, action: Array) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         if self._simulation is None:
             raise gymnasium.error.ResetNeeded("call reset before step")
-        space = self.task.controls
+        space = self.task.problem.controls
         control = np.asarray(action, dtype=float).ravel()
         if control.size == space.size:
             control = control.clip(space.lower, space.upper)

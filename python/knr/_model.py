@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,33 @@ from numpy.typing import ArrayLike
 
 from . import _core
 from ._convert import Array, BatchFunction, Features, to_prior, to_rows, to_settings
+from ._tasks import Origin
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Something that was decided from the data. The `option` of that key pins it."""
+
+    value: Any
+    reason: str
+    option: str
+
+
+def to_choices(choices: Sequence[_core.Choice]) -> dict[str, Choice]:
+    return {choice.name: Choice(choice.value, choice.reason, choice.option) for choice in choices}
 
 
 class Model:
     """x' = f0(x, u) + W phi(x, u) + noise. It comes from `fit`, `Model.load` or `Agent.model`."""
 
-    def __init__(self, core: _core.Model) -> None:
-        self._core = core
+    def __init__(
+        self,
+        core: _core.Model,
+        features: Features | None = None,
+        nominal: BatchFunction | None = None,
+        origin: Origin | None = None,
+    ) -> None:
+        self._core, self._code, self._origin = core, (features, nominal), origin
 
     def predict(self, states: ArrayLike, controls: ArrayLike) -> tuple[Array, Array]:
         """The mean and the deviation of the next state, noise included, one row a query."""
@@ -36,8 +57,27 @@ class Model:
         """A copy of the posterior on W."""
         return self._core.posterior()
 
+    @property
+    def choices(self) -> dict[str, Choice]:
+        """The kind of features and their lengthscales, with the reasons."""
+        return to_choices(self._core.choices())
+
+    @property
+    def outliers(self) -> int:
+        """How many wild values the fit left out."""
+        return self._core.outliers()
+
+    def _record(self) -> _core.Record:
+        record = self._core.record()
+        if self._origin:
+            self._origin.save(record)
+        return record
+
     def save(self, path: str | os.PathLike[str]) -> None:
-        self._core.record().save(path, "model")
+        self._record().save(path, "model")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickle, (self._record().to_bytes("model"), *self._code)
 
     @staticmethod
     def load(
@@ -47,10 +87,22 @@ class Model:
         nominal: BatchFunction | None = None,
     ) -> Model:
         """Functions are not saved: pass those that the model was made with."""
-        record = _core.Record.load(path, "model")
-        spaces = record.space("observations"), record.space("controls")
-        history = int(record.settings("options")["history"])
-        return Model(_core.Model(record, to_prior(features, nominal, *spaces, history)))
+        return _restore(_core.Record.load(path, "model"), features, nominal)
+
+
+def _restore(
+    record: _core.Record, features: Features | None, nominal: BatchFunction | None
+) -> Model:
+    spaces = record.space("observations"), record.space("controls")
+    prior = to_prior(features, nominal, *spaces, int(record.settings("options")["history"]))
+    if origin := Origin.load(record):
+        own = origin.task().problem.prior
+        prior = _core.Prior(prior.features or own.features, prior.nominal or own.nominal)
+    return Model(_core.Model(record, prior), features, nominal, origin)
+
+
+def _unpickle(data: bytes, features: Features | None, nominal: BatchFunction | None) -> Model:
+    return _restore(_core.Record.from_bytes(data, "model"), features, nominal)
 
 
 def fit(
@@ -81,4 +133,4 @@ def fit(
     prior = to_prior(features, nominal, spaces[0], spaces[1])
     core = _core.Model(spaces[0], spaces[1], prior, settings, seed, threads)
     core.fit(x, u, after)
-    return Model(core)
+    return Model(core, features, nominal)

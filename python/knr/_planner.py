@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._convert import Array, BatchFunction, require_callable, to_settings, to_space
+from ._convert import Array, BatchFunction, require_callable, to_settings
 from ._model import Model
+from ._spaces import action_space as to_controls
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class Planner:
     ) -> None:
         named = {"name": name, "horizon": horizon, "samples": samples, "iterations": iterations}
         settings = to_settings(options, {f"planner.{key}": value for key, value in named.items()})
-        self._controls = to_space(action_space, "action_space")[0]
+        self._controls = to_controls(action_space)[0]
         self._core = _core.Planner(self._controls, settings, threads)
         self.reset(seed)
 
@@ -70,12 +71,13 @@ class Planner:
         sizes = x.size, self._controls.size
         if isinstance(dynamics, Model):
             step = dynamics._core.dynamics()
-        elif task := _task_of(dynamics):
+        elif (task := _task_of(dynamics)) and task.dynamics:
             step = task.dynamics
         else:
             step = _core.Dynamics(require_callable(dynamics, "dynamics"), "dynamics", *sizes)
         task = _task_of(reward)
-        cost = task.cost if task else _core.Cost(require_callable(reward, "reward"), *sizes)
+        known = task.problem.cost if task else None
+        cost = known or _core.Cost(require_callable(reward, "reward"), *sizes)
         u, states, total, status, count, gains = self._core.plan(step, cost, x.tolist(), time, end)
         return Plan(u, states, total, status, count, np.array(gains) if gains else None)
 

@@ -1,9 +1,48 @@
-"""The built-in tasks. Only this needs Gymnasium itself, so it is imported on use."""
+"""Tasks: the built-in ones, and those that are written in Python."""
+
+from __future__ import annotations
 
 import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
-from ._convert import to_settings
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _core
+from ._convert import BatchFunction, Setting, require_callable, to_cost, to_settings
+from ._spaces import Spaces, to_spaces
+
+
+def task_name(name: str | os.PathLike[str]) -> str:
+    """The path of a task file is made absolute, so that it holds in any working folder."""
+    text = os.fspath(name)
+    return os.path.realpath(text) if text.lower().endswith(".toml") else text
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What makes a built-in task again. Saved files keep it in place of the task's code."""
+
+    name: str
+    options: dict[str, Setting]
+    seed: int
+
+    def task(self) -> _core.Task:
+        return _core.Task(self.name, self.options, self.seed)
+
+    def save(self, record: _core.Record) -> None:
+        record.set("python.task", {**self.options, "name": self.name, "seed": self.seed})
+
+    @staticmethod
+    def load(record: _core.Record) -> Origin | None:
+        saved = record.settings("python.task")
+        return Origin(str(saved.pop("name")), _own(saved), int(saved["seed"])) if saved else None
+
+
+def _own(settings: Mapping[str, Setting]) -> dict[str, Setting]:
+    return {key: value for key, value in settings.items() if key.startswith("task.")}
 
 
 def make(name: str | os.PathLike[str], seed: int = 0, **options: Any) -> Any:
@@ -11,7 +50,61 @@ def make(name: str | os.PathLike[str], seed: int = 0, **options: Any) -> Any:
 
     `options` are the task's, such as steps=50. `seed` draws a system that is itself random.
     """
-    from ._environment import TaskEnvironment
+    from ._environment import TaskEnvironment  # only this needs Gymnasium itself
 
     settings = to_settings({f"task.{key}": value for key, value in options.items()}, {})
-    return TaskEnvironment(os.fspath(name), settings, seed)
+    return TaskEnvironment(task_name(name), settings, seed)
+
+
+@dataclass(frozen=True)
+class Task:
+    """A simulated system of your own, for `run`, `sweep` and `evaluate`.
+
+    A learner is told the spaces and the reward. Only the simulation and the oracle see the dynamics.
+
+    Args:
+        dynamics: m(x, u) on arrays of shape (n, states) and (n, controls), giving the next states.
+        reward: f(x, u) on the same arrays, giving (n,).
+        start: s(rng), which draws one first state from a numpy.random.Generator.
+        steps: the length of an episode.
+        noise: the deviation that each step adds to the state: one number, or one for each state.
+        horizon: steps to look ahead; by default it follows from how fast the states move.
+        angles: the states that are angles; by default those whose range is one turn.
+        name: what reports call it.
+    """
+
+    observation_space: Any
+    action_space: Any
+    _: KW_ONLY
+    dynamics: BatchFunction
+    reward: BatchFunction
+    start: Callable[[np.random.Generator], ArrayLike]
+    steps: int = 100
+    noise: ArrayLike = 0.0
+    horizon: int = 0
+    angles: Sequence[int] | None = None
+    name: str = "task"
+
+    def __post_init__(self) -> None:
+        self.build()
+
+    def build(self) -> tuple[_core.Task, Spaces]:
+        """As the library takes it."""
+        spaces = to_spaces(
+            self.observation_space, self.action_space, self.angles, keep_numbers=True
+        )
+        sizes = spaces.observations.size, spaces.controls.size
+        noise = np.ravel(np.asarray(self.noise, dtype=float))
+        if noise.size not in (1, sizes[0]) or not np.all(noise >= 0):
+            raise ValueError(f"noise is {self.noise}; give 1 or {sizes[0]} numbers, none negative")
+        if self.steps < 1:
+            raise ValueError(f"steps is {self.steps}; it must be at least 1")
+        problem = _core.Problem(spaces.observations, spaces.controls)
+        problem.cost = to_cost(require_callable(self.reward, "reward"), *sizes)
+        problem.steps, problem.horizon = self.steps, self.horizon
+        task, start = _core.Task(problem), require_callable(self.start, "start")
+        step = require_callable(self.dynamics, "dynamics")
+        task.dynamics = _core.Dynamics(step, "dynamics", *sizes)
+        task.state_noise = np.broadcast_to(noise, sizes[0]).tolist()
+        task.set_start(lambda seed: spaces.observed.vector(start(np.random.default_rng(seed))))
+        return task, spaces

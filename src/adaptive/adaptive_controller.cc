@@ -3,10 +3,10 @@
 
 #include <algorithm>
 
-#include "knr/core/internal/kernels.h"
-#include "knr/core/internal/require.h"
+#include "core/kernels.h"
+#include "core/linalg.h"
+#include "core/require.h"
 #include "knr/core/limits.h"
-#include "knr/core/linalg.h"
 
 namespace knr {
 namespace {

@@ -1,5 +1,5 @@
+#include "core/require.h"
 #include "knr/adaptive/adaptive_controller.h"
-#include "knr/core/internal/require.h"
 
 namespace knr {
 

@@ -1,9 +1,9 @@
 // The four laws, and their step sizes. No constant here has units.
 #include <algorithm>
 
+#include "core/kernels.h"
+#include "core/linalg.h"
 #include "knr/adaptive/adaptive_controller.h"
-#include "knr/core/internal/kernels.h"
-#include "knr/core/linalg.h"
 
 namespace knr {
 
@@ -171,7 +171,7 @@ void AdaptiveController::NewtonLaw(double weight) {
   }
   // From a mean of zero, least squares on the row g with the target 1 gives A⁻¹g.
   Fill(direction_, 0);
-  posterior_->SetMean(direction_);
+  posterior_->ClearMean();
   target_[0] = 1;
   posterior_->Add(row_, target_);
   posterior_->OffsetMean(direction_);

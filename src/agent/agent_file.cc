@@ -1,35 +1,39 @@
+#include "core/require.h"
 #include "knr/agent/agent.h"
-#include "knr/core/internal/require.h"
+#include "knr/agent/tabular_agent.h"
 
 namespace knr {
 
 Record Agent::Save() const {
   AgentOptions options = options_;
-  options.planner.horizon = problem_.horizon;
+  options.planner.horizon = problem().horizon;
   Record record;
   record.Set("options", FieldsOf("", options).Get());
-  record.Set("observations", problem_.observations);
-  record.Set("controls", problem_.controls);
-  record.Set("steps", problem_.steps);
-  record.Set("max_change", problem_.max_change);
-  if (problem_.cost) record.Set("cost", true);
-  if (problem_.initial_policy && warming_up()) record.Set("initial_policy", true);
-  record.Set("model", model_.Save());
-  record.Set("outcomes", outcomes_.Save());
-  if (value_) record.Set("value", value_->Save());
-  record.Set("held_back", held_back_);
+  record.Set("observations", problem().observations);
+  record.Set("controls", problem().controls);
+  record.Set("steps", problem().steps);
+  record.Set("given_horizon", planner_options_.horizon);
+  record.Set("max_change", problem().max_change);
+  if (problem().cost) record.Set("cost", true);
+  if (problem().initial_policy && learner_.warming_up()) record.Set("initial_policy", true);
+  if (options_.explorer) record.Set("explorer", true);
   record.Set("episode", episode_);
+  learner_.Save(record);
   return record;
 }
 
-Agent Agent::Load(const Record& record, const Problem& code, const PlannerFactory& make_planner) {
+Agent Agent::Load(const Record& record, const Problem& code, const PlannerFactory& make_planner,
+                  const ExplorerFactory& explorer) {
+  Require(!TabularAgent::IsSavedIn(record), "the saved agent is a table; use TabularAgent::Load");
   Require(record.Has("cost") == (code.cost != nullptr), "{}",
           code.cost
               ? "the saved agent learns its reward, so it takes no cost or reward function"
               : "the saved agent was given its cost or reward function; pass that when loading");
   Require(code.initial_policy || !record.Has("initial_policy"),
           "the saved agent still follows its initial policy; pass that when loading");
-  AgentOptions options;
+  Require(explorer || !record.Has("explorer"),
+          "the saved agent explores by a rule of your own; pass that when loading");
+  AgentOptions options{.explorer = explorer};
   FieldsOf("", options).Set(record.GetSettings("options"));
   Agent agent({.observations = record.GetSpace("observations"),
                .controls = record.GetSpace("controls"),
@@ -38,13 +42,9 @@ Agent Agent::Load(const Record& record, const Problem& code, const PlannerFactor
                .max_change = record.GetVector("max_change"),
                .initial_policy = code.initial_policy},
               options, make_planner);
-  agent.SetModel(Model::Load(record.GetChild("model"), code.prior));
-  agent.outcomes_.Restore(record.GetChild("outcomes"));
-  if (agent.value_) agent.value_->Restore(record.GetChild("value"));
-  agent.held_back_ = record.GetMatrix("held_back");
-  const int width = agent.model_.features()->inputs() + agent.problem_.observations.size() + 3;
-  Require(agent.held_back_.rows() == 0 || agent.held_back_.cols() == width,
-          "the saved transitions do not fit");
+  agent.learner_.Restore(record, code.prior);
+  if (record.Has("given_horizon")) agent.planner_options_.horizon = record.GetInt("given_horizon");
+  agent.FitPlanner();
   agent.episode_ = record.GetInt("episode");
   return agent;
 }

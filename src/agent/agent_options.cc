@@ -10,9 +10,13 @@ int AgentOptions::Horizon(int steps) const {
 }
 
 void AgentOptions::List(Fields& fields) {
-  fields.Add("seed", seed, "Every random number of a run follows from it.");
   fields.Add("agent.name", exploration, {"thompson", "optimistic", "mean", "random"},
              "How the agent explores.");
+  ListAllButName(fields);
+}
+
+void AgentOptions::ListAllButName(Fields& fields) {
+  fields.Add("seed", seed, "Every random number of a run follows from it.");
   fields.Add("agent.optimism", optimism, {"hallucinated", "fixed"},
              "Whether the optimistic model may change at each step of a plan, or is one W.");
   fields.Add("agent.radius", radius, {"practical", "valid"},

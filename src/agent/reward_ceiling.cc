@@ -1,9 +1,9 @@
-#include "knr/agent/reward_ceiling.h"
+#include "reward_ceiling.h"
 
-#include "knr/core/linalg.h"
+#include "core/linalg.h"
 #include "knr/features/maps.h"
 #include "knr/model/posterior.h"
-#include "knr/model/standardize.h"
+#include "model/standardize.h"
 
 namespace knr {
 

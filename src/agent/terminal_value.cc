@@ -1,11 +1,11 @@
-#include "knr/agent/terminal_value.h"
+#include "terminal_value.h"
 
 #include <algorithm>
 
-#include "knr/core/internal/require.h"
+#include "core/require.h"
 #include "knr/core/random.h"
 #include "knr/features/maps.h"
-#include "knr/model/standardize.h"
+#include "model/standardize.h"
 
 namespace knr {
 

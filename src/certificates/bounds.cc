@@ -2,7 +2,7 @@
 
 #include <boost/math/special_functions/beta.hpp>
 
-#include "knr/core/internal/require.h"
+#include "core/require.h"
 #include "knr/core/scalar.h"
 
 namespace knr {

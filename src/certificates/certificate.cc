@@ -1,7 +1,7 @@
 #include "knr/certificates/certificate.h"
 
-#include "knr/core/differences.h"
-#include "knr/core/internal/require.h"
+#include "core/differences.h"
+#include "core/require.h"
 #include "knr/core/limits.h"
 
 namespace knr {

@@ -3,8 +3,8 @@
 #include <format>
 #include <numeric>
 
+#include "core/require.h"
 #include "knr/certificates/bounds.h"
-#include "knr/core/internal/require.h"
 #include "knr/core/random.h"
 #include "knr/core/threads.h"
 #include "search.h"

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "knr/core/linalg.h"
-#include "knr/core/minimize.h"
+#include "core/linalg.h"
+#include "core/minimize.h"
 #include "knr/core/threads.h"
 
 namespace knr {

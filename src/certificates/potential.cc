@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "knr/core/internal/require.h"
-#include "knr/core/linalg.h"
+#include "core/linalg.h"
+#include "core/require.h"
 
 namespace knr {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "knr/core/linalg.h"
+#include "core/linalg.h"
 #include "knr/core/statistics.h"
 #include "knr/core/threads.h"
 #include "smoothing.h"

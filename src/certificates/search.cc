@@ -4,8 +4,8 @@
 #include <cmath>
 #include <format>
 
+#include "core/linalg.h"
 #include "fit.h"
-#include "knr/core/linalg.h"
 #include "knr/core/statistics.h"
 #include "knr/core/threads.h"
 #include "knr/features/maps.h"

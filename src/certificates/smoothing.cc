@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "knr/core/linalg.h"
+#include "core/linalg.h"
 #include "knr/core/statistics.h"
 
 namespace knr {

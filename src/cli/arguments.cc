@@ -4,8 +4,8 @@
 #include <charconv>
 #include <filesystem>
 
-#include "knr/core/internal/require.h"
-#include "knr/experiment/config.h"
+#include "core/require.h"
+#include "experiment/config.h"
 
 namespace knr {
 namespace {
@@ -20,7 +20,11 @@ class Parser {
     app_.add_subcommand("tasks", "List the tasks")->add_flag("--json", arguments_.json, "As JSON");
 
     CLI::App* run = AddTaskCommand("run", "Learn a task, and measure regret against the oracle");
-    AddText(run, "--agent", "agent.name", "thompson, optimistic, mean or random");
+    AddText(run, "--agent", "agent.name",
+            "thompson, optimistic, mean, random, or a baseline: epsilon-greedy, "
+            "explore-then-commit, ensemble");
+    AddNumber(run, "--total-steps", "total_steps", "How many steps in all, in place of --episodes");
+    AddText(run, "--label", "label", "What reports call this run");
     AddText(run, "--planner", "planner.name", "mppi, cem, sampling or ddp");
     AddText(run, "--model", "model.file", "A saved model to start from");
     run->add_flag_callback(
@@ -69,6 +73,8 @@ class Parser {
     sweep->add_option("FILE", sweep_file_, "A TOML file with `command`, [fixed] and [grid]");
     AddNumber(sweep, "--seed", "seed", "The seed, if it is not in the grid");
     AddNumber(sweep, "--episodes", "episodes", "How many episodes each run has");
+    AddNumber(sweep, "--total-steps", "total_steps",
+              "How many steps each run has, in place of episodes");
     CLI::Option* shard = sweep->add_option("--shard", shard_, "I/N: run the Ith of every N runs");
     sweep->add_flag("--slurm", arguments_.sweep.slurm, "Submit it as a Slurm job array")
         ->excludes(shard);

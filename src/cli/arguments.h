@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "knr/experiment/job.h"
+#include "sweep/sweep.h"
 
 namespace knr {
 

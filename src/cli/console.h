@@ -4,8 +4,6 @@
 #include <cstdint>
 #include <string>
 
-#include "knr/experiment/job.h"
-
 namespace knr {
 
 // Progress on standard error: a bar with a time estimate on a terminal, and plain lines elsewhere.
@@ -28,8 +26,5 @@ class ProgressBar {
   std::int64_t first_ = -1;  // what was done before this process began
   Clock::time_point start_, shown_;
 };
-
-// In aligned columns, with text to the left and numbers to the right.
-std::string FormatTable(const TextTable& table);
 
 }  // namespace knr

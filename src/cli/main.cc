@@ -49,8 +49,7 @@ int Run(const Registry& registry, const Arguments& arguments) {
     return 0;
   }
   const Outcome outcome = Dispatch(registry, arguments);
-  std::print("{}", arguments.json ? outcome.summary : FormatTable(outcome.table));
-  if (!arguments.json && !outcome.note.empty()) std::print("\n{}\n", outcome.note);
+  std::print("{}", arguments.json ? outcome.summary : outcome.Text());
   if (std::fflush(stdout) != 0) throw std::runtime_error("cannot write to standard output");
   if (!arguments.quiet && !outcome.folder.empty()) {
     std::print(stderr, "Results are in {}\n", outcome.folder.string());

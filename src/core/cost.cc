@@ -1,7 +1,7 @@
 #include "knr/core/cost.h"
 
-#include "knr/core/differences.h"
-#include "knr/core/internal/require.h"
+#include "differences.h"
+#include "require.h"
 
 namespace knr {
 namespace {

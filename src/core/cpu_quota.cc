@@ -1,4 +1,4 @@
-#include "knr/core/internal/cpu_quota.h"
+#include "cpu_quota.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,8 +1,8 @@
 #include "knr/core/dynamics.h"
 
-#include "knr/core/differences.h"
-#include "knr/core/internal/require.h"
+#include "differences.h"
 #include "knr/core/limits.h"
+#include "require.h"
 
 namespace knr {
 

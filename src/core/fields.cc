@@ -6,8 +6,8 @@
 #include <format>
 #include <numeric>
 
-#include "knr/core/internal/require.h"
-#include "knr/core/internal/text.h"
+#include "require.h"
+#include "text.h"
 
 namespace knr {
 namespace {
@@ -72,6 +72,12 @@ std::string ToString(const Value& value) {
   // Left to choose, std::format would write 100000 as 1e+05. Folders are named by these digits.
   char digits[48];
   return {digits, std::to_chars(digits, std::end(digits), *number, std::chars_format::fixed).ptr};
+}
+
+std::string ToString(const std::vector<double>& values) {
+  std::string text;
+  for (const double value : values) text += (text.empty() ? "" : ",") + ToString(Value(value));
+  return text;
 }
 
 void FailUnknown(std::string_view kind, std::string_view name,
@@ -149,6 +155,22 @@ void Fields::Add(std::string_view key, double& value, double min, double max, st
       max == kNoLimit ? std::format("a number, at least {}", ToString(min))
                       : std::format("a number from {} to {}", ToString(min), ToString(max));
   fields_.push_back(MakeField<double>(Key(key), value, std::move(help), allowed, read));
+}
+
+void Fields::Add(std::string_view key, std::vector<double>& values, double min, std::string help) {
+  const std::string allowed = std::format("numbers above {}, separated by commas", min);
+  const auto set = [&values, min, allowed, key = Key(key)](const Value& given) {
+    std::string text = ToString(given);
+    std::erase(text, ' ');
+    std::vector<double> numbers;
+    for (const auto part : std::views::split(text, ',')) {
+      numbers.push_back(AsNumber(std::string(std::from_range, part)));
+      Require(numbers.back() > min, "{} is {}; it must be {}", key, text, allowed);
+    }
+    values = std::move(numbers);
+  };
+  fields_.push_back(
+      {Key(key), std::move(help), allowed, [&values] { return ToString(values); }, set});
 }
 
 void Fields::AddChoice(std::string_view key, std::vector<std::string> names, std::string help,

@@ -1,11 +1,11 @@
 // Compiles the kernels for each instruction set, and chooses among them at run time.
-#include "knr/core/internal/kernels.h"
+#include "kernels.h"
 
 #include <atomic>
 
 #include "knr/core/fields.h"
-#include "knr/core/internal/require.h"
 #include "knr/core/simd.h"
+#include "require.h"
 
 // Few targets, for the sake of build time, and none whose vectors have no size at compile time.
 #define HWY_DISABLED_TARGETS \

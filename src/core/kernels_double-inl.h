@@ -13,8 +13,8 @@
 #include <cmath>
 #include <cstdint>
 
+#include "kernels.h"
 #include "kernels_product-inl.h"
-#include "knr/core/internal/kernels.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace knr::HWY_NAMESPACE {

@@ -9,8 +9,8 @@
 #include <algorithm>
 #include <array>
 
+#include "kernels.h"
 #include "kernels_product-inl.h"
-#include "knr/core/internal/kernels.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace knr::HWY_NAMESPACE {

@@ -1,10 +1,10 @@
-#include "knr/core/linalg.h"
+#include "linalg.h"
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
-#include "knr/core/internal/kernels.h"
+#include "kernels.h"
 #include "knr/core/threads.h"
 
 namespace knr {
@@ -69,6 +69,10 @@ double SquaredDistance(ConstVectorRef a, ConstVectorRef b) {
   double sum = 0;
   for (size_t i = 0; i < a.size(); ++i) sum += Square(a[i] - b[i]);
   return sum;
+}
+
+double RootMeanSquare(ConstVectorRef values) {
+  return std::sqrt(Dot(values, values) / std::max(1.0, static_cast<double>(values.size())));
 }
 
 bool AllFinite(ConstVectorRef values) {

@@ -1,7 +1,9 @@
 #include "knr/core/matrix.h"
 
-#include "knr/core/internal/require.h"
-#include "knr/core/internal/reserve.h"
+#include <ranges>
+
+#include "require.h"
+#include "reserve.h"
 
 namespace knr {
 
@@ -43,6 +45,10 @@ void Matrix::Resize(int rows) {
   Require(rows >= 0, "a matrix cannot have {} rows", rows);
   values_.resize(static_cast<size_t>(rows) * cols_);
   rows_ = rows;
+}
+
+Vector Concatenated(std::initializer_list<ConstVectorRef> parts) {
+  return parts | std::views::join | std::ranges::to<Vector>();
 }
 
 Matrix Transposed(ConstMatrixRef m) {

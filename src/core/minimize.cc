@@ -1,4 +1,4 @@
-#include "knr/core/minimize.h"
+#include "minimize.h"
 
 #include <ceres/gradient_problem.h>
 #include <ceres/gradient_problem_solver.h>
@@ -8,7 +8,7 @@
 #include <limits>
 #include <mutex>
 
-#include "knr/core/linalg.h"
+#include "linalg.h"
 
 namespace knr {
 namespace {

@@ -1,5 +1,5 @@
 #include "knr/core/cost.h"
-#include "knr/core/internal/require.h"
+#include "require.h"
 
 namespace knr {
 namespace {

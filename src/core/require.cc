@@ -1,4 +1,4 @@
-#include "knr/core/internal/require.h"
+#include "require.h"
 
 namespace knr {
 

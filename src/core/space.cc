@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <limits>
 
-#include "knr/core/internal/require.h"
 #include "knr/core/limits.h"
 #include "knr/core/random.h"
+#include "require.h"
 
 namespace knr {
 namespace {
@@ -42,6 +42,7 @@ void Space::Validate(std::string_view name) const {
           name, size(), kMaxDimensions);
   Require(names.empty() || names.size() == lower.size(), "{} has {} names for {} entries", name,
           names.size(), size());
+  if (!rest.empty()) RequireFinite(std::format("{}.rest", name), rest, size());
   for (int i = 0; i < size(); ++i) {
     Require(lower[i] <= upper[i] && lower[i] < kInfinity && upper[i] > -kInfinity,
             "{}[{}] has the empty range [{}, {}]", name, i, lower[i], upper[i]);
@@ -68,12 +69,12 @@ void Space::Project(VectorRef point) const {
 }
 
 Vector Space::Rest() const {
-  Vector rest(size());
-  for (int i = 0; i < size(); ++i) {
-    if (IsBounded(i) && (lower[i] > 0 || upper[i] < 0)) rest[i] = (lower[i] + upper[i]) / 2;
+  Vector point = rest.empty() ? Vector(size()) : rest;
+  for (int i = 0; rest.empty() && i < size(); ++i) {
+    if (IsBounded(i) && (lower[i] > 0 || upper[i] < 0)) point[i] = (lower[i] + upper[i]) / 2;
   }
-  Project(rest);
-  return rest;
+  Project(point);
+  return point;
 }
 
 double Space::Reach(int i, double value) const {
@@ -93,6 +94,16 @@ Vector Space::Sample(Random& random) const {
   }
   Project(point);
   return point;
+}
+
+Space JoinSpaces(const Space& a, const Space& b) {
+  Space joined{a.lower, a.upper, a.angles, a.levels};
+  joined.lower.insert(joined.lower.end(), b.lower.begin(), b.lower.end());
+  joined.upper.insert(joined.upper.end(), b.upper.begin(), b.upper.end());
+  for (const int j : b.angles) joined.angles.push_back(a.size() + j);
+  for (const auto& [j, values] : b.levels) joined.levels[a.size() + j] = values;
+  if (!a.rest.empty() || !b.rest.empty()) joined.rest = Concatenated({a.Rest(), b.Rest()});
+  return joined;
 }
 
 }  // namespace knr

@@ -1,6 +1,6 @@
 #include <Eigen/Eigenvalues>
 
-#include "knr/core/linalg.h"
+#include "linalg.h"
 
 namespace knr {
 namespace {

@@ -10,9 +10,9 @@
 #include <optional>
 #include <utility>
 
-#include "knr/core/internal/cpu_quota.h"
-#include "knr/core/internal/require.h"
+#include "cpu_quota.h"
 #include "knr/core/limits.h"
+#include "require.h"
 
 namespace knr {
 namespace {

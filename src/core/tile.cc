@@ -1,6 +1,6 @@
 #include "knr/core/tile.h"
 
-#include "knr/core/internal/kernels.h"
+#include "kernels.h"
 
 namespace knr {
 namespace {

@@ -1,4 +1,4 @@
-#include "knr/experiment/config.h"
+#include "config.h"
 
 #include <toml++/toml.h>
 
@@ -6,7 +6,7 @@
 #include <optional>
 #include <sstream>
 
-#include "knr/core/internal/require.h"
+#include "core/require.h"
 #include "knr/io/files.h"
 
 namespace knr {

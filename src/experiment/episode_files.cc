@@ -1,8 +1,8 @@
 #include "episode_files.h"
 
-#include "knr/core/internal/require.h"
+#include "core/require.h"
+#include "io/log_reader.h"
 #include "knr/core/limits.h"
-#include "knr/io/log_reader.h"
 
 namespace knr {
 namespace {

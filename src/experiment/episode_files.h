@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "io/csv_writer.h"
 #include "knr/experiment/episodes.h"
-#include "knr/io/csv_writer.h"
 
 // The formats of episodes.csv and trajectories.csv.
 namespace knr {

@@ -1,36 +1,59 @@
 #include "knr/experiment/episodes.h"
 
-#include "knr/agent/lookahead.h"
-#include "knr/core/internal/require.h"
+#include "core/require.h"
+#include "core/stopwatch.h"
 #include "knr/core/limits.h"
-#include "stopwatch.h"
+#include "knr/experiment/oracle.h"
 
 namespace knr {
 namespace {
 
-// One episode in which the agent learns from the controls that control(simulation) gives.
-template <typename Control>
-Episode Learn(const Task& task, Agent& agent, std::uint64_t seed, int episode,
-              const Control& control) {
-  Simulation simulation(task, seed, episode);
-  agent.BeginEpisode(agent.problem().cost ? simulation.cost() : nullptr);
-  Vector before;
-  while (!simulation.done()) {
-    const Vector u = control(simulation);
-    before.assign(simulation.observation().begin(), simulation.observation().end());
-    simulation.Step(u);
-    // An agent that knows the cost needs no rewards.
-    const Episode& record = simulation.record();
-    agent.Observe(
-        before, u, simulation.observation(),
-        agent.problem().cost ? Feedback{} : Feedback{record.rewards.back(), record.terminated});
-    agent.Refine();
-  }
-  agent.EndEpisode();
-  return simulation.record();
+// Applies recorded controls, and passes all else on.
+class Replayer final : public Controller {
+ public:
+  Replayer(Controller& inner, ConstMatrixRef controls) : inner_(inner), controls_(controls) {}
+
+  void BeginEpisode(const EpisodeStart& start) override { inner_.BeginEpisode(start); }
+  Vector Act(ConstVectorRef) override { return {std::from_range, controls_[time_++]}; }
+  void Observe(const Transition& step) override { inner_.Observe(step); }
+  void Refine() override { inner_.Refine(); }
+  void EndEpisode() override { inner_.EndEpisode(); }
+
+ private:
+  Controller& inner_;
+  ConstMatrixRef controls_;
+  int time_ = 0;
+};
+
+std::unique_ptr<Oracle> OracleFor(const Task& task, const Controller& controller,
+                                  const RunOptions& options) {
+  if (!options.oracle || !task.dynamics) return nullptr;
+  const auto* agent = dynamic_cast<const Agent*>(&controller);
+  return std::make_unique<Oracle>(
+      task, options.planner.value_or(agent ? agent->planner_options() : PlannerOptions()),
+      options.make_planner ? options.make_planner
+      : agent              ? agent->planner_factory()
+                           : MakePlanner);
 }
 
 }  // namespace
+
+Episode RunEpisode(Environment& environment, Controller& controller,
+                   const EpisodeOptions& options) {
+  environment.Reset(options.seed, options.episode);
+  controller.BeginEpisode({options.episode, options.seed, environment.cost()});
+  while (!environment.done() && environment.time() < options.most_steps) {
+    if (options.on_step) options.on_step();
+    Vector control = controller.Act(environment.observation());
+    RequireFinite("the controller's control", control, environment.controls().size());
+    environment.controls().Project(control);
+    environment.Step(control);
+    controller.Observe(environment.last_step());
+    controller.Refine();
+  }
+  controller.EndEpisode();
+  return environment.record();
+}
 
 void AppendRegret(EpisodeResult result, RegretCurve& curve) {
   result.episode = static_cast<int>(curve.size()) + 1;
@@ -39,97 +62,61 @@ void AppendRegret(EpisodeResult result, RegretCurve& curve) {
   curve.push_back(result);
 }
 
-void AppendResult(const Agent& agent, const Episode& episode, double seconds, double oracle_reward,
-                  RegretCurve& curve) {
-  const Posterior& posterior = agent.model().posterior();
-  AppendRegret({.steps = episode.steps(),
-                .total_reward = episode.Return(),
-                .oracle_reward = oracle_reward,
-                .information_gain = posterior.InformationGain(),
-                .effective_dimension = posterior.EffectiveDimension(),
-                .beta = agent.model().Ball().beta(),
-                .seconds = seconds},
-               curve);
+void AppendResult(const Controller& controller, const Episode& episode, double seconds,
+                  double oracle_reward, RegretCurve& curve) {
+  EpisodeResult result{.steps = episode.steps(),
+                       .total_reward = episode.Return(),
+                       .oracle_reward = oracle_reward,
+                       .seconds = seconds};
+  if (const auto* agent = dynamic_cast<const Agent*>(&controller)) {
+    result.information_gain = agent->model().posterior().InformationGain();
+    result.effective_dimension = agent->model().posterior().EffectiveDimension();
+    result.beta = agent->beta();
+  }
+  AppendRegret(result, curve);
 }
 
-RegretCurve RunEpisodes(const Task& task, Agent& agent, const RunOptions& options,
+RegretCurve RunEpisodes(const Task& task, Controller& controller, const RunOptions& options,
                         RegretCurve curve) {
   Require(options.episodes >= 1 && options.episodes <= kMaxEpisodes,
           "episodes is {}; it must be from 1 to {}", options.episodes, kMaxEpisodes);
   task.Validate();
-  // The agent replans at each step, so its oracle does too.
-  Task closed_loop = task;
-  closed_loop.open_loop = false;
+  const std::unique_ptr<Environment> environment = MakeEnvironment(task);
+  const std::unique_ptr<Oracle> oracle = OracleFor(task, controller, options);
+  std::int64_t steps_left =
+      options.total_steps > 0 ? options.total_steps : std::numeric_limits<std::int64_t>::max();
+  for (const EpisodeResult& result : curve) steps_left -= result.steps;
 
-  while (std::ssize(curve) < options.episodes) {
-    const int number = static_cast<int>(curve.size()) + 1;
+  while (std::ssize(curve) < options.episodes && steps_left > 0) {
+    const EpisodeOptions next{options.seed, static_cast<int>(curve.size()) + 1,
+                              static_cast<int>(std::min<std::int64_t>(steps_left, kMaxSteps)),
+                              options.on_step};
     const Stopwatch stopwatch;
-    const Episode episode = Learn(task, agent, options.seed, number, [&](const Simulation& now) {
-      if (options.on_step) options.on_step();
-      return agent.Act(now.observation());
-    });
+    const Episode episode = RunEpisode(*environment, controller, next);
     const double seconds = stopwatch.Seconds();
-    const std::unique_ptr<Planner> oracle =
-        options.oracle ? agent.planner_factory()(task.problem.controls, agent.options().planner)
-                       : nullptr;
-    const double oracle_reward =
-        oracle ? RunPlanner(closed_loop, *oracle, nullptr, options.seed, number, options.on_step,
-                            {agent.model().repeat(), agent.value()})
-                     .episode.Return()
-               : EpisodeResult::kMissing;
-    AppendResult(agent, episode, seconds, oracle_reward, curve);
+    AppendResult(controller, episode, seconds,
+                 oracle ? oracle->Run(next).Return() : EpisodeResult::kMissing, curve);
+    steps_left -= episode.steps();
     if (options.on_episode) options.on_episode(curve.back(), episode);
   }
   return curve;
 }
 
-Episode ReplayEpisode(const Task& task, Agent& agent, std::uint64_t seed, int episode,
-                      ConstMatrixRef controls) {
-  return Learn(task, agent, seed, episode, [&](const Simulation& now) {
-    Require(now.time() < controls.rows, "episode {} runs past its {} controls", episode,
-            controls.rows);
-    return Vector(controls[now.time()].begin(), controls[now.time()].end());
-  });
-}
-
-Pilot::Pilot(const Task& task, Planner& planner, const Dynamics* model, const Foresight& foresight)
-    : task_(task),
-      planner_(planner),
-      truth_(Repeated(task.dynamics, foresight.repeat)),
-      model_(model ? *model : *truth_),
-      foresight_(foresight),
-      end_(foresight.value ? Planner::kNoEnd : HeldSteps(task.problem.steps, foresight.repeat)),
-      once_(task.open_loop && planner.options().horizon >= end_) {}
-
-ConstVectorRef Pilot::Act(ConstVectorRef state, const CostPtr& cost, int time) {
-  const auto& [repeat, value] = foresight_;
-  if (Plans(time)) {
-    const CostPtr planned =
-        WithTerminalValue(Repeated(cost, repeat, task_.problem.observations.angles), value);
-    iterations_ +=
-        planner_.Plan(model_, *planned, state.first(model_.states()), time / repeat, end_)
-            .iterations;
-  }
-  return planner_.controls()[once_ ? time / repeat : 0];
+Episode ReplayEpisode(Environment& environment, Controller& controller, std::uint64_t seed,
+                      int episode, ConstMatrixRef controls) {
+  Replayer replayer(controller, controls);
+  return RunEpisode(environment, replayer, {seed, episode, controls.rows});
 }
 
 PlannedEpisode RunPlanner(const Task& task, Planner& planner, const Dynamics* model,
                           std::uint64_t seed, int episode, const std::function<void()>& on_step,
-                          const Foresight& foresight) {
-  Simulation simulation(task, seed, episode);
-  planner.Reset(DeriveSeed(seed, "planner", episode));
-  Pilot pilot(task, planner, model, foresight);
-  PlannedEpisode result;
-  while (!simulation.done()) {
-    if (on_step) on_step();
-    const Stopwatch stopwatch;
-    const ConstVectorRef control = pilot.Act(simulation);
-    if (pilot.Plans(simulation.time())) result.seconds.push_back(stopwatch.Seconds());
-    simulation.Step(control);
-  }
-  result.iterations = pilot.iterations();
-  result.episode = simulation.record();
-  return result;
+                          const MpcOptions& options) {
+  Simulation simulation(task);
+  MpcController mpc(task, planner, model, options);
+  mpc.SeeStateOf(simulation);
+  Episode record =
+      RunEpisode(simulation, mpc, {.seed = seed, .episode = episode, .on_step = on_step});
+  return {std::move(record), mpc.seconds(), mpc.iterations()};
 }
 
 }  // namespace knr

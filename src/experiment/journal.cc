@@ -1,10 +1,10 @@
 #include "journal.h"
 
+#include "core/require.h"
 #include "episode_files.h"
-#include "knr/core/internal/require.h"
+#include "io/log_reader.h"
 #include "knr/core/simd.h"
-#include "knr/experiment/job.h"
-#include "knr/io/log_reader.h"
+#include "knr/experiment/outcome.h"
 #include "knr/io/record.h"
 #include "result_folder.h"
 #include "sources.h"
@@ -34,20 +34,20 @@ fs::path SetAside(const fs::path& folder, const std::string& version) {
 
 }  // namespace
 
-Journal::Journal(const fs::path& folder, const Problem& problem, Settings sources)
+Journal::Journal(const fs::path& folder, const Problem& problem, Settings sources, bool can_replay)
     : folder_(folder),
       controls_(problem.controls.size()),
       sources_(std::move(sources)),
       episodes_(folder / kEpisodesFile),
       trajectories_(folder / kTrajectoriesFile) {
-  if (fs::exists(folder / kCheckpointFile)) Resume();
+  if (fs::exists(folder / kCheckpointFile)) Resume(can_replay);
   const bool fresh = !fs::exists(folder / kCheckpointFile);
   if (fresh) fs::remove(folder / kSummaryFile);
   episodes_.Append(fresh ? EpisodesHeader() : "");
   trajectories_.Append(fresh ? TrajectoriesHeader(problem) : "");
 }
 
-void Journal::Resume() {
+void Journal::Resume(bool can_replay) {
   Record saved;
   try {
     saved = Record::Load(folder_ / kCheckpointFile, "checkpoint");
@@ -69,6 +69,10 @@ void Journal::Resume() {
         saved.GetText(std::format("sources.{}.value", i));
   }
   RequireSameSources(sources, sources_, folder_);
+  if (can_replay) return;
+  set_aside_ = SetAside(folder_, Version());
+  episodes_ = GrowingFile(folder_ / kEpisodesFile);
+  trajectories_ = GrowingFile(folder_ / kTrajectoriesFile);
 }
 
 RegretCurve Journal::Replay(

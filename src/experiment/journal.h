@@ -3,9 +3,9 @@
 #include <filesystem>
 #include <functional>
 
+#include "core/stopwatch.h"
 #include "knr/experiment/episodes.h"
 #include "knr/io/files.h"
-#include "stopwatch.h"
 
 namespace knr {
 
@@ -16,11 +16,12 @@ class Journal {
  public:
   // Opens the folder's record, or starts one. Throws, and changes nothing, if it is damaged or
   // comes from another instruction set or other `sources`. What was written but not committed is
-  // dropped. Another version of knr would give other numbers, so its record is moved into a folder
-  // of its own, and a new one starts.
-  Journal(const std::filesystem::path& folder, const Problem& problem, Settings sources);
+  // dropped. If another version of knr wrote the record, or the run cannot be replayed, going on
+  // would give other numbers. Then the record moves into a folder of its own, and a new one starts.
+  Journal(const std::filesystem::path& folder, const Problem& problem, Settings sources,
+          bool can_replay = true);
 
-  // Where another version's record went; empty if there was none.
+  // Where the earlier record went; empty if there was none.
   const std::filesystem::path& set_aside() const { return set_aside_; }
   // Calls visit(result, controls) for each committed episode, and returns their results.
   RegretCurve Replay(const std::function<void(const EpisodeResult&, ConstMatrixRef)>& visit) const;
@@ -28,7 +29,7 @@ class Journal {
   void Commit(const EpisodeResult& result, const Episode& episode, bool last = false);
 
  private:
-  void Resume();
+  void Resume(bool can_replay);
 
   std::filesystem::path folder_, set_aside_;
   int controls_;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <ctime>
 
-#include "knr/core/internal/require.h"
+#include "core/require.h"
 #include "knr/core/random.h"
 
 namespace knr {

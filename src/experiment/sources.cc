@@ -2,9 +2,9 @@
 
 #include <set>
 
-#include "knr/core/internal/require.h"
+#include "config.h"
+#include "core/require.h"
 #include "knr/envs/mujoco.h"
-#include "knr/experiment/config.h"
 #include "knr/experiment/registry.h"
 #include "knr/io/record.h"
 #include "result_folder.h"

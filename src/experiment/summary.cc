@@ -3,10 +3,10 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "knr/core/internal/require.h"
+#include "core/require.h"
 #include "knr/core/simd.h"
 #include "knr/core/threads.h"
-#include "knr/experiment/job.h"
+#include "knr/experiment/outcome.h"
 #include "knr/io/files.h"
 
 namespace knr {

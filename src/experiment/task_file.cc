@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <numeric>
 
+#include "config.h"
+#include "core/require.h"
 #include "knr/agent/agent_options.h"
-#include "knr/core/internal/require.h"
 #include "knr/core/limits.h"
 #include "knr/envs/mujoco.h"
 #include "knr/envs/norm_cost.h"
-#include "knr/experiment/config.h"
 
 namespace knr {
 namespace {
@@ -80,6 +80,15 @@ Space Observations(const MujocoDynamics& robot) {
   return space;
 }
 
+// Plans start from the keyframe's ctrl, if it has one. That is what holds a servo in its pose.
+Space Controls(const MujocoDynamics& robot, const std::string& keyframe) {
+  Space space = robot.control_space();
+  if (Vector held = robot.StartControl(keyframe); held != Vector(held.size())) {
+    space.rest = std::move(held);
+  }
+  return space;
+}
+
 NormTerm MakeTerm(const std::string& name, const TermOptions& options, const MujocoDynamics& robot,
                   const std::string& keyframe) {
   NormTerm term{.weight = options.weight, .norm = options.norm, .target = options.numbers};
@@ -142,7 +151,7 @@ Task Read(const std::filesystem::path& path, const ConfigEntries& entries) {
     norms.push_back(MakeTerm(name, term, *robot, file.keyframe));
   const Space observations = Observations(*robot);
   return {.problem = {.observations = observations,
-                      .controls = robot->control_space(),
+                      .controls = Controls(*robot, file.keyframe),
                       .cost = NormCost(observations.size(), robot->controls(), norms),
                       .steps = file.steps,
                       .horizon = file.horizon},

@@ -1,5 +1,5 @@
 #include "composite.h"
-#include "knr/core/internal/kernels.h"
+#include "core/kernels.h"
 #include "knr/features/maps.h"
 
 namespace knr {

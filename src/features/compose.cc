@@ -1,5 +1,5 @@
 #include "composite.h"
-#include "knr/core/linalg.h"
+#include "core/linalg.h"
 #include "knr/features/maps.h"
 
 namespace knr {

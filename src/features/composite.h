@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "knr/core/internal/require.h"
+#include "core/require.h"
 #include "knr/features/feature_map.h"
 
 namespace knr {

@@ -1,6 +1,6 @@
 #include "eigenbases.h"
 
-#include "knr/core/linalg.h"
+#include "core/linalg.h"
 
 namespace knr {
 

@@ -1,8 +1,8 @@
 #include "knr/features/feature_map.h"
 
-#include "knr/core/differences.h"
-#include "knr/core/internal/kernels.h"
-#include "knr/core/internal/require.h"
+#include "core/differences.h"
+#include "core/kernels.h"
+#include "core/require.h"
 #include "knr/core/limits.h"
 #include "knr/core/threads.h"
 

@@ -1,9 +1,9 @@
 #include <boost/math/special_functions/beta.hpp>
 #include <boost/math/special_functions/gamma.hpp>
 
-#include "knr/core/internal/require.h"
+#include "core/linalg.h"
+#include "core/require.h"
 #include "knr/core/limits.h"
-#include "knr/core/linalg.h"
 #include "knr/core/random.h"
 #include "knr/features/maps.h"
 

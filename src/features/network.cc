@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "knr/core/internal/kernels.h"
-#include "knr/core/internal/require.h"
+#include "core/kernels.h"
+#include "core/require.h"
 #include "knr/core/limits.h"
 #include "knr/core/random.h"
 

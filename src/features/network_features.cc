@@ -1,5 +1,5 @@
-#include "knr/core/internal/kernels.h"
-#include "knr/core/internal/require.h"
+#include "core/kernels.h"
+#include "core/require.h"
 #include "knr/features/network.h"
 
 namespace knr {

@@ -1,9 +1,9 @@
 #include <algorithm>
 
-#include "knr/core/internal/kernels.h"
-#include "knr/core/internal/require.h"
+#include "core/kernels.h"
+#include "core/linalg.h"
+#include "core/require.h"
 #include "knr/core/limits.h"
-#include "knr/core/linalg.h"
 #include "loaders.h"
 
 namespace knr {

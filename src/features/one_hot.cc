@@ -1,4 +1,4 @@
-#include "knr/core/internal/require.h"
+#include "core/require.h"
 #include "knr/core/limits.h"
 #include "knr/features/maps.h"
 

@@ -1,6 +1,6 @@
 #include "knr/features/simulators.h"
 
-#include "knr/core/internal/require.h"
+#include "core/require.h"
 
 namespace knr {
 namespace {

@@ -1,9 +1,9 @@
 #include <cmath>
 
+#include "core/kernels.h"
+#include "core/linalg.h"
+#include "core/require.h"
 #include "eigenbases.h"
-#include "knr/core/internal/kernels.h"
-#include "knr/core/internal/require.h"
-#include "knr/core/linalg.h"
 #include "knr/core/random.h"
 #include "knr/core/scalar.h"
 #include "knr/core/threads.h"

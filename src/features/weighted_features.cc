@@ -1,7 +1,7 @@
 #include "knr/features/weighted_features.h"
 
 #include "composite.h"
-#include "knr/core/linalg.h"
+#include "core/linalg.h"
 
 namespace knr {
 

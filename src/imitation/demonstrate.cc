@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "knr/core/internal/require.h"
+#include "core/require.h"
 #include "knr/core/limits.h"
 #include "knr/core/threads.h"
 #include "knr/imitation/imitation_problem.h"

@@ -2,15 +2,15 @@
 
 #include <algorithm>
 
-#include "knr/core/internal/require.h"
-#include "knr/core/linalg.h"
-#include "learner.h"
+#include "core/linalg.h"
+#include "core/require.h"
+#include "policy_fitter.h"
 #include "stability_penalty.h"
 
 namespace knr {
 namespace {
 
-using Effort = Learner::Effort;
+using Effort = PolicyFitter::Effort;
 
 struct Pairs {
   Matrix x, u;
@@ -95,7 +95,7 @@ LearnedPolicy Imitate(const ImitationProblem& problem, ConstMatrixRef starts,
   const bool mixes = method != Method::kBc && method != Method::kDagger;
   const bool aggregates = method == Method::kDagger || method == Method::kCmileAgg;
   const bool trusts = method == Method::kCmile || method == Method::kCmileAgg;
-  std::optional<Learner> learner;
+  std::optional<PolicyFitter> learner;
   std::optional<LearnedPolicy> acting;  // the expert has the weight that its members leave
   std::optional<StabilityPenalty> penalty;
   std::vector<LearnedPolicy> fits;
@@ -120,7 +120,7 @@ LearnedPolicy Imitate(const ImitationProblem& problem, ConstMatrixRef starts,
     if (!aggregates) learner->Forget();
     learner->Add(fresh.x, fresh.u);
     if (penalty) penalty->Sample(learner->blank(), demonstrations);
-    const Learner::Penalty add = [&](const Network& network, VectorRef gradient) {
+    const PolicyFitter::Penalty add = [&](const Network& network, VectorRef gradient) {
       penalty->AddGradient(network, gradient);
     };
     const Effort effort = (mixes ? round == 0 : round + 1 == rounds) ? Effort::kThorough
@@ -161,7 +161,7 @@ LearnedPolicy Clone(const Space& observations, const Space& controls, ConstMatri
     RequireFinite("an observation", x[i], observations.size());
     RequireFinite("a control", u[i], controls.size());
   }
-  Learner learner(observations, controls, x, u, false, options);
+  PolicyFitter learner(observations, controls, x, u, false, options);
   learner.Add(x, u);
   LearnedPolicy policy = learner.blank();
   policy.Mix(1, learner.Fit(Effort::kThorough, false));

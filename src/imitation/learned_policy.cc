@@ -1,6 +1,6 @@
 #include "knr/imitation/learned_policy.h"
 
-#include "knr/core/internal/require.h"
+#include "core/require.h"
 
 namespace knr {
 

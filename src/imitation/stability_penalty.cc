@@ -1,9 +1,9 @@
 #include "stability_penalty.h"
 
+#include "core/differences.h"
+#include "core/linalg.h"
+#include "core/require.h"
 #include "knr/certificates/certificate.h"
-#include "knr/core/differences.h"
-#include "knr/core/internal/require.h"
-#include "knr/core/linalg.h"
 
 namespace knr {
 namespace {

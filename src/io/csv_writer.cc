@@ -1,4 +1,4 @@
-#include "knr/io/csv_writer.h"
+#include "csv_writer.h"
 
 #include <charconv>
 #include <cmath>

@@ -13,8 +13,8 @@
 #include <random>
 #include <system_error>
 
-#include "knr/core/internal/require.h"
-#include "knr/core/internal/reserve.h"
+#include "core/require.h"
+#include "core/reserve.h"
 #include "knr/core/threads.h"
 
 namespace knr {

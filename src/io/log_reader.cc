@@ -1,4 +1,4 @@
-#include "knr/io/log_reader.h"
+#include "log_reader.h"
 
 #include <algorithm>
 #include <cctype>
@@ -6,8 +6,8 @@
 #include <limits>
 #include <optional>
 
+#include "core/require.h"
 #include "knr/core/fields.h"
-#include "knr/core/internal/require.h"
 #include "knr/core/threads.h"
 #include "knr/io/files.h"
 

@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "knr/core/internal/require.h"
+#include "core/require.h"
 
 namespace knr {
 namespace {
@@ -27,6 +27,7 @@ void Record::Set(const std::string& key, const Space& space) {
   Set(key + ".lower", space.lower);
   Set(key + ".upper", space.upper);
   Set(key + ".angles", space.angles);
+  if (!space.rest.empty()) Set(key + ".rest", space.rest);
   for (const auto& [i, values] : space.levels) Set(std::format("{}.levels.{}", key, i), values);
   for (size_t i = 0; i < space.names.size(); ++i) {
     Set(std::format("{}.names.{}", key, i), space.names[i]);
@@ -90,6 +91,7 @@ Settings Record::GetSettings(const std::string& key) const {
 
 Space Record::GetSpace(const std::string& key) const {
   Space space{GetVector(key + ".lower"), GetVector(key + ".upper"), GetInts(key + ".angles")};
+  if (Has(key + ".rest")) space.rest = GetVector(key + ".rest");
   for (int i = 0; i < space.size(); ++i) {
     const std::string levels = std::format("{}.levels.{}", key, i);
     const std::string name = std::format("{}.names.{}", key, i);

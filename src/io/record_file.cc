@@ -1,10 +1,12 @@
-// A Record as a file: the CBOR array ["knr", version, kind, entries, checksum].
+// A Record as a file: the CBOR array ["knr", version, kind, entries, checksum]. The library codes
+// the numbers and the text. The framing is done here, since the library copies a matrix byte by
+// byte: `bench/run libraries` has the times.
 #include <bit>
 #include <deque>
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include "knr/core/internal/require.h"
+#include "core/require.h"
 #include "knr/io/files.h"
 #include "knr/io/record.h"
 
@@ -113,16 +115,15 @@ class Reader {
 
 }  // namespace
 
-void Record::Save(const std::filesystem::path& path, std::string_view kind,
-                  Durability durability) const {
+void Record::Encode(std::string_view kind, const std::string& name,
+                    const std::function<void(const std::vector<std::string_view>&)>& write) const {
   std::deque<std::string> heads = {std::string(kMagic)};  // what lies between the matrices' numbers
   std::vector<std::string_view> pieces;
   WriteHead(kCount, kFormatVersion, heads.back());
   Json::to_cbor(kind, heads.back());
   WriteHead(kMap, entries_.size(), heads.back());
   for (const auto& [key, entry] : entries_) {
-    Require(key.size() <= kMostKeyBytes, "the parts of {} are nested too deeply to be saved",
-            path.string());
+    Require(key.size() <= kMostKeyBytes, "the parts of {} are nested too deeply to be saved", name);
     Json::to_cbor(key, heads.back());
     const std::string_view numbers = WriteEntry(entry, heads.back());
     pieces.insert(pieces.end(), {heads.back(), numbers});
@@ -133,24 +134,39 @@ void Record::Save(const std::filesystem::path& path, std::string_view kind,
   std::uint32_t crc = 0;
   size_t size = kChecksumBytes;
   for (const std::string_view piece : pieces) crc = Crc32(piece, crc), size += piece.size();
-  Require(size <= kMaxBytes, "{} would be larger than the limit of {} bytes", path.string(),
-          kMaxBytes);
+  Require(size <= kMaxBytes, "{} would be larger than the limit of {} bytes", name, kMaxBytes);
   pieces.emplace_back(heads.emplace_back(Checksum(crc)));
-  WriteFile(path, pieces, durability);
+  write(pieces);
+}
+
+void Record::Save(const std::filesystem::path& path, std::string_view kind,
+                  Durability durability) const {
+  Encode(kind, path, [&](const auto& pieces) { WriteFile(path, pieces, durability); });
+}
+
+std::string Record::ToBytes(std::string_view kind) const {
+  std::string bytes;
+  Encode(kind, "the record", [&](const auto& pieces) {
+    for (const std::string_view piece : pieces) bytes += piece;
+  });
+  return bytes;
 }
 
 Record Record::Load(const std::filesystem::path& path, std::string_view kind) {
-  const std::string file = ReadFile(path, kMaxBytes);
-  Require(file.starts_with(kMagic), "{} is not a file saved by knr", path.string());
-  const std::uint32_t crc = Crc32(std::string_view(file).substr(0, file.size() - kChecksumBytes));
-  Require(file.ends_with(Checksum(crc)), "{} is cut short or damaged: its checksum is wrong",
-          path.string());
-  Reader reader(std::string_view(file).substr(kMagic.size()), path.string());
+  return FromBytes(ReadFile(path, kMaxBytes), kind, path);
+}
+
+Record Record::FromBytes(std::string_view bytes, std::string_view kind, const std::string& name) {
+  Require(bytes.starts_with(kMagic), "{} is not a file saved by knr", name);
+  const std::uint32_t crc = Crc32(bytes.substr(0, bytes.size() - kChecksumBytes));
+  Require(bytes.ends_with(Checksum(crc)), "{} is cut short or damaged: its checksum is wrong",
+          name);
+  Reader reader(bytes.substr(kMagic.size()), name);
   const std::uint64_t version = reader.Head(kCount);
-  Require(version <= kFormatVersion, "{} has format version {}; this knr reads up to {}",
-          path.string(), version, kFormatVersion);
+  Require(version <= kFormatVersion, "{} has format version {}; this knr reads up to {}", name,
+          version, kFormatVersion);
   const std::string_view held = reader.Text(kMostKeyBytes);
-  Require(held == kind, "{} holds a {}, not a {}", path.string(), held, kind);
+  Require(held == kind, "{} holds a {}, not a {}", name, held, kind);
   Record record;
   for (std::uint64_t left = reader.Head(kMap); left > 0; --left) {
     const std::string key(reader.Text(kMostKeyBytes));

@@ -1,12 +1,13 @@
-#include "knr/model/basis.h"
+#include "basis.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
-#include "knr/core/internal/require.h"
-#include "knr/core/linalg.h"
+#include "core/linalg.h"
+#include "core/require.h"
+#include "coverage.h"
 #include "knr/core/random.h"
-#include "knr/model/coverage.h"
 
 namespace knr {
 namespace {
@@ -58,9 +59,7 @@ std::vector<int> EvidenceRows(const Matrix& points, ConstMatrixRef targets, int 
 Vector NormalizeColumns(Matrix& m) {
   const Matrix columns = Transposed(m);
   Vector sizes(m.cols());
-  for (int f = 0; f < m.cols(); ++f) {
-    sizes[f] = std::sqrt(Dot(columns[f], columns[f]) / std::max(1, m.rows()));
-  }
+  for (int f = 0; f < m.cols(); ++f) sizes[f] = RootMeanSquare(columns[f]);
   const double largest = *std::max_element(sizes.begin(), sizes.end());
   for (int f = 0; f < m.cols(); ++f) {
     sizes[f] = 1 / (sizes[f] > 0 ? sizes[f] : largest > 0 ? largest : 1);
@@ -89,6 +88,9 @@ Basis::Basis(Space inputs, FeaturePtr given, ModelOptions options, std::uint64_t
       !given_ && !network_ && options_.map != "linear" && options_.map != "polynomial";
   frequencies_ = DrawFrequencies(options_.kernel, kernel ? std::max(1, options_.features / 2) : 0,
                                  width, seed);
+  Require(options_.lengthscales.empty() || (kernel && std::ssize(options_.lengthscales) == width),
+          "model.lengthscales has {} numbers, but these features have {} lengthscales",
+          options_.lengthscales.size(), kernel ? width : 0);
   fit_ = Evidence::Typical(width);
   Fit({Matrix(0, inputs_.size()), {}, {}}, FitEffort::kStandardize);
 }
@@ -112,16 +114,21 @@ void Basis::Fit(const TrainingRows& data, FitEffort effort) {
   Matrix fixed_values = (*fixed)(given_ ? SelectRows(z, rows) : inputs);
   Vector factors = given_ ? NormalizeColumns(fixed_values) : Vector(fixed->size(), 1);
 
+  const bool pinned = !options_.lengthscales.empty();
+  for (int j = 0; pinned && j < points.cols(); ++j) {
+    // A column that has not moved has the scale 0, and any lengthscale will do for it.
+    fit_.lengthscales[j] = std::clamp(options_.lengthscales[j] * columns_[j].scale, 1e-6, 1e6);
+  }
   if (effort == FitEffort::kEvidence && z.rows > 0) {
     Hyperparameters start = fit_;
-    for (int j = 0; j < points.cols(); ++j) {
+    for (int j = 0; !pinned && j < points.cols(); ++j) {
       if (standardized_ && before[j].scale > 0 && columns_[j].scale > 0) {
         start.lengthscales[j] *= columns_[j].scale / before[j].scale;
       }
     }
     fit_ = Evidence(fixed_values, inputs, frequencies_, SelectRows(data.targets, rows),
                     SelectRows(data.weights, rows))
-               .Maximize(start, options_.poll);
+               .Maximize(start, options_.poll, pinned);
   }
 
   standardized_ = z.rows > 0;
@@ -176,6 +183,15 @@ FeaturePtr Basis::KernelBlock(const Matrix& points) const {
   constexpr double kTolerance = 1e-6;
   return NystromFeatures(options_.kernel, fit_.lengthscales,
                          SelectRows(points, SpreadRows(points, options_.features)), kTolerance);
+}
+
+Vector Basis::Lengthscales() const {
+  constexpr double kIgnored = 1e30;  // for a column that has not moved
+  Vector lengthscales;
+  for (const auto& [lengthscale, column] : std::views::zip(fit_.lengthscales, columns_)) {
+    lengthscales.push_back(column.scale > 0 ? lengthscale / column.scale : kIgnored);
+  }
+  return lengthscales;
 }
 
 Matrix Basis::KernelInputs(ConstMatrixRef z) const {

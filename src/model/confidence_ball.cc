@@ -1,14 +1,13 @@
 #include "knr/model/confidence_ball.h"
 
-#include "knr/core/internal/require.h"
-#include "knr/core/linalg.h"
+#include "core/linalg.h"
+#include "core/require.h"
 #include "knr/core/scalar.h"
 
 namespace knr {
 
 ConfidenceBall::ConfidenceBall(const Posterior& posterior, double delta, double weight_bound)
-    : posterior_(posterior),
-      noise_(std::sqrt(Dot(posterior.noise(), posterior.noise()) / posterior.outputs())) {
+    : posterior_(posterior), noise_(RootMeanSquare(posterior.noise())) {
   Require(delta > 0 && delta < 1, "delta is {}; it must be between 0 and 1", delta);
   Require(weight_bound >= 0, "weight_bound is {}; it must not be negative", weight_bound);
   const double least_noise = *std::min_element(posterior.noise().begin(), posterior.noise().end());

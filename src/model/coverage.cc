@@ -1,11 +1,11 @@
-#include "knr/model/coverage.h"
+#include "coverage.h"
 
 #include <algorithm>
 #include <cmath>
 #include <limits>
 
-#include "knr/core/internal/require.h"
-#include "knr/core/linalg.h"
+#include "core/linalg.h"
+#include "core/require.h"
 
 namespace knr {
 namespace {

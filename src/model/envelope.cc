@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "knr/core/internal/require.h"
+#include "core/require.h"
 
 namespace knr {
 

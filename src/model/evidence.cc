@@ -1,10 +1,10 @@
-#include "knr/model/evidence.h"
+#include "evidence.h"
 
 #include <limits>
 
-#include "knr/core/internal/kernels.h"
-#include "knr/core/linalg.h"
-#include "knr/core/minimize.h"
+#include "core/kernels.h"
+#include "core/linalg.h"
+#include "core/minimize.h"
 #include "knr/core/threads.h"
 
 namespace knr {
@@ -50,7 +50,7 @@ Evidence::Evidence(ConstMatrixRef fixed_features, ConstMatrixRef inputs, ConstMa
       slopes_(targets.rows, features_) {
   const Matrix columns = Transposed(targets);
   for (int j = 0; j < targets.cols; ++j) {
-    const double size = std::sqrt(Dot(columns[j], columns[j]) / targets.rows);
+    const double size = RootMeanSquare(columns[j]);
     sizes_.push_back(size);
     if (size == 0) continue;
     for (int i = 0; i < targets.rows; ++i)
@@ -138,16 +138,18 @@ void Evidence::DataGradient(const Matrix& weights, const Matrix& scaled_errors,
   for (int j = 0; j < inputs_.cols; ++j) gradient[kScales + j] = Dot(by_frequency[j], turns_[j]);
 }
 
-Hyperparameters Evidence::Maximize(const Hyperparameters& start,
-                                   const std::function<void()>& poll) {
+Hyperparameters Evidence::Maximize(const Hyperparameters& start, const std::function<void()>& poll,
+                                   bool pinned) {
   Vector logarithms = Logarithms(Typical(inputs_.cols));
   const Vector given = Logarithms(start);
-  if (given != logarithms && Loss(given, {}) < Loss(logarithms, {})) logarithms = given;
+  if (pinned || (given != logarithms && Loss(given, {}) < Loss(logarithms, {}))) logarithms = given;
 
   Minimize(
       [&](ConstVectorRef at, VectorRef gradient) {
         if (poll) poll();
-        return Loss(at, gradient);
+        const double loss = Loss(at, gradient);
+        if (pinned) Fill(gradient.subspan(kScales), 0);
+        return loss;
       },
       {.iterations = 40, .function_tolerance = 3e-4, .gradient_tolerance = 1e-3}, logarithms);
 

@@ -2,7 +2,7 @@
 
 #include <ceres/jet.h>
 
-#include "knr/core/internal/require.h"
+#include "core/require.h"
 
 namespace knr {
 namespace {

@@ -1,8 +1,8 @@
 #include "fitting.h"
 
-#include "knr/core/linalg.h"
+#include "core/linalg.h"
+#include "coverage.h"
 #include "knr/core/statistics.h"
-#include "knr/model/coverage.h"
 
 namespace knr {
 namespace {
@@ -17,10 +17,6 @@ Vector FittedNoise(const Posterior& posterior, ConstMatrixRef targets, const Vec
     noise[j] = std::max({std::sqrt(noise[j] / targets.rows), least.empty() ? 0 : least[j], 1e-30});
   }
   return noise;
-}
-
-double RootMeanSquare(ConstVectorRef values) {
-  return std::sqrt(Dot(values, values) / static_cast<double>(values.size()));
 }
 
 // On some rows, with one row an output.
@@ -58,11 +54,12 @@ Posterior FitTo(const TrainingRows& rows, FitEffort effort, Basis& basis) {
   return posterior;
 }
 
-bool NetworkWins(const Basis& kernel, const Posterior& posterior, const TrainingRows& all) {
-  constexpr double kUnexplained = 0.05, kClearly = 0.9;
+std::optional<double> NetworkError(const Basis& kernel, const Posterior& posterior,
+                                   const TrainingRows& all) {
+  constexpr double kUnexplained = 0.05;
   constexpr double kHeavyTailed = 0.7;  // the mean size of Gaussian errors is 0.8 deviations
   constexpr int kLeastRows = 80, kMostRows = 2000, kRun = 10;
-  if (all.z.rows < kLeastRows) return false;
+  if (all.z.rows < kLeastRows) return std::nullopt;
   const std::vector<int> rows = EvenlySpaced(all.z.rows, kMostRows);
   const Matrix targets = Transposed(SelectRows(all.targets, rows));
   Vector inverse_sizes(targets.rows());
@@ -71,12 +68,12 @@ bool NetworkWins(const Basis& kernel, const Posterior& posterior, const Training
     if (const double size = RootMeanSquare(targets[j]); size > 0) inverse_sizes[j] = 1 / size;
     if (posterior.noise()[j] * inverse_sizes[j] > kUnexplained) unexplained.push_back(j);
   }
-  if (unexplained.empty()) return false;
+  if (unexplained.empty()) return std::nullopt;
   const Matrix errors = ErrorSizes(kernel, posterior, all, rows);
   const auto rough = [&](int j) {
     return Mean(errors[j]) < kHeavyTailed * RootMeanSquare(errors[j]);
   };
-  if (std::ranges::none_of(unexplained, rough)) return false;
+  if (std::ranges::none_of(unexplained, rough)) return std::nullopt;
 
   // Rows are held out in runs, since neighbours in time would give each other away.
   std::vector<int> fitted, held_out;
@@ -92,7 +89,7 @@ bool NetworkWins(const Basis& kernel, const Posterior& posterior, const Training
     for (int j = 0; j < sizes.rows(); ++j) sum += Mean(sizes[j]) * inverse_sizes[j];
     return sum;
   };
-  return error("network") < kClearly * error("fourier");
+  return error("network") / error("fourier");
 }
 
 }  // namespace knr

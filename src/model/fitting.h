@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "knr/model/basis.h"
+#include "basis.h"
 #include "knr/model/posterior.h"
 
 namespace knr {
@@ -25,8 +25,9 @@ void AddWeighted(const FeatureMap& features, const TrainingRows& rows, Posterior
 // Fits the basis to the rows, and returns their posterior on it.
 Posterior FitTo(const TrainingRows& rows, FitEffort effort, Basis& basis);
 
-// Whether the kernel leaves much of the targets unexplained, in a few large errors as at contacts,
-// and a network then does clearly better on rows that neither was fitted to.
-bool NetworkWins(const Basis& kernel, const Posterior& posterior, const TrainingRows& all);
+// A network's error over the kernel's, on rows that neither was fitted to. They are compared only
+// if the kernel leaves much of the targets unexplained, in a few large errors as at contacts.
+std::optional<double> NetworkError(const Basis& kernel, const Posterior& posterior,
+                                   const TrainingRows& all);
 
 }  // namespace knr

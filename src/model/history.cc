@@ -1,8 +1,7 @@
 #include "knr/model/history.h"
 
-#include "knr/core/internal/require.h"
+#include "core/require.h"
 #include "knr/core/limits.h"
-#include "knr/model/standardize.h"
 
 namespace knr {
 namespace {

@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <format>
 
-#include "knr/core/internal/require.h"
-#include "knr/core/internal/text.h"
-#include "knr/core/linalg.h"
+#include "core/linalg.h"
+#include "core/require.h"
+#include "core/text.h"
 #include "knr/core/repeated.h"
+#include "regression.h"
 
 namespace knr {
 namespace {
@@ -64,8 +65,32 @@ Model::Model(Space observations, Space controls, Prior prior, const ModelOptions
       options_(Validated("model", options)),
       history_(observations_, controls_, options_.history),
       prior_(Checked(std::move(prior), options_, observations_, controls_, history_)),
-      regression_(history_.Inputs(), states(), prior_, options_, seed),
+      regression_(Regression(history_.Inputs(), states(), prior_, options_, seed)),
       envelope_(observations_) {}
+
+Model::Model(const Model& other) = default;
+Model::Model(Model&& other) noexcept = default;
+Model& Model::operator=(const Model& other) = default;
+Model& Model::operator=(Model&& other) noexcept = default;
+Model::~Model() = default;
+
+const FeaturePtr& Model::features() const { return regression_->features(); }
+const Posterior& Model::posterior() const { return regression_->posterior(); }
+bool Model::fixed() const { return regression_->fixed(); }
+bool Model::trained() const { return regression_->trained(); }
+int Model::evidence_rows() const { return regression_->evidence_rows(); }
+ConstMatrixRef Model::inputs() const { return regression_->rows().z; }
+std::vector<Choice> Model::Choices() const { return regression_->Choices(); }
+bool Model::RefitDue() const { return regression_->RefitDue(FitEffort::kEvidence); }
+void Model::KeepScale() { regression_->KeepScale(); }
+
+// Rows that come all at once are logs, whose fit should be quick. So Fit tries no network.
+void Model::Refit() {
+  RefitWith({});
+  regression_->TryNetwork();
+}
+
+void Model::RefitWith(const TrainingRows& more) { regression_->Refit(FitEffort::kEvidence, more); }
 
 double Model::weight_bound() const {
   return options_.weight_bound > 0 ? options_.weight_bound : prior_.weight_bound;
@@ -107,9 +132,9 @@ void Model::Take(ConstMatrixRef x, ConstMatrixRef u, ConstMatrixRef next, bool r
     for (const int j : observations_.angles) targets(i, j) = WrapAngle(targets(i, j));
   }
   Vector weights(z.rows(), 1);
-  if (regression_.fitted()) Uncensor(z, next, targets, weights);
+  if (regression_->fitted()) Uncensor(z, next, targets, weights);
   const TrainingRows rows{z, targets, AsColumn(weights)};
-  refit ? regression_.Refit(FitEffort::kEvidence, rows) : regression_.Add(rows);
+  refit ? RefitWith(rows) : regression_->Add(rows);
   for (int i = 0; i < z.rows(); ++i) envelope_.Add(x[i], next[i], targets[i]);
 }
 
@@ -142,7 +167,7 @@ void Model::Uncensor(ConstMatrixRef z, ConstMatrixRef next, MatrixRef targets,
 
 Prediction Model::Predict(ConstMatrixRef x, ConstMatrixRef u) const {
   const Matrix z = Inputs(x, u), base = Nominal(z);
-  Prediction prediction = regression_.Predict(z);
+  Prediction prediction = regression_->Predict(z);
   for (int i = 0; i < z.rows(); ++i) {
     for (int j = 0; j < states(); ++j) {
       prediction.mean(i, j) = envelope_.reachable().Confine(j, base(i, j) + prediction.mean(i, j));
@@ -154,7 +179,7 @@ Prediction Model::Predict(ConstMatrixRef x, ConstMatrixRef u) const {
 Envelope Model::envelope() const {
   if (fixed()) return {envelope_.reachable()};
   // Rectified units extrapolate without bound, and plans would go where they promise most.
-  return regression_.trained() ? envelope_.Tight() : envelope_.Get();
+  return regression_->trained() ? envelope_.Tight() : envelope_.Get();
 }
 
 std::shared_ptr<FeatureDynamics> Model::MakeDynamics(int probes) const {

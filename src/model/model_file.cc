@@ -1,5 +1,6 @@
-#include "knr/core/internal/require.h"
+#include "core/require.h"
 #include "knr/model/model.h"
+#include "regression.h"
 
 namespace knr {
 
@@ -16,7 +17,7 @@ Record Model::Save() const {
   if (prior_.blocks) record.Set("prior.blocks", true);
   if (prior_.features) record.Set("prior.features", prior_.features->Save());
   if (prior_.nominal) record.Set("prior.nominal", true);
-  record.Set("regression", regression_.Save());
+  record.Set("regression", regression_->Save());
   record.Set("envelope", envelope_.Save());
   return record;
 }
@@ -39,7 +40,7 @@ Model Model::Load(const Record& record, const Prior& custom) {
   }
 
   Model model(record.GetSpace("observations"), record.GetSpace("controls"), prior, options);
-  model.regression_.Restore(record.GetChild("regression"));
+  model.regression_->Restore(record.GetChild("regression"));
   model.envelope_.Restore(record.GetChild("envelope"));
   return model;
 }

@@ -14,6 +14,9 @@ void ModelOptions::List(Fields& fields) {
   fields.Add("features", features, 1, kMaxFeatures / 2,
              "How many Fourier features, or at most how many Nyström landmarks. A network has two "
              "layers of a quarter as many, and one of half.");
+  fields.Add("lengthscales", lengthscales, 0,
+             "Pins the kernel's lengthscales, which are otherwise fitted: one for each state and "
+             "control, in its own units. An angle has two, for its sine and cosine.");
   fields.Add("degree", degree, 0, 16,
              "The degree of the polynomial block. 0 means 3 for the map polynomial, and else 1.");
   fields.Add("history", history, 0, 64,

@@ -1,8 +1,8 @@
-#include "knr/model/novelty.h"
+#include "novelty.h"
 
 #include <cmath>
 
-#include "knr/model/standardize.h"
+#include "standardize.h"
 
 namespace knr {
 

@@ -1,9 +1,9 @@
 #include "knr/model/posterior.h"
 
-#include "knr/core/internal/kernels.h"
-#include "knr/core/internal/require.h"
+#include "core/kernels.h"
+#include "core/linalg.h"
+#include "core/require.h"
 #include "knr/core/limits.h"
-#include "knr/core/linalg.h"
 #include "knr/core/threads.h"
 
 namespace knr {
@@ -114,19 +114,16 @@ void Posterior::SetMean(ConstMatrixRef weights) {
   Require(weights.rows == outputs(), "weights has {} rows, not {}", weights.rows, outputs());
   RequireUsable("weights", weights, features());
   const MatrixRef targets = factor_.Cols(features(), outputs());
-  Fill(targets, 0);
-  // Zeros need no product: those below the diagonal, and a mean of zero.
-  int end = 0;
-  for (int j = 0; j < weights.rows; ++j) {
-    for (int f = end; f < weights.cols; ++f) end = weights(j, f) != 0 ? f + 1 : end;
-  }
-  constexpr int kRowsAtOnce = 24;
-  for (int first = 0; first < end; first += kRowsAtOnce) {
-    const int rows = std::min(kRowsAtOnce, end - first);
-    ActiveKernels().add_dots(1, upper().Rows(first, rows).Cols(first, end - first),
-                             weights.Cols(first, end - first), targets.Rows(first, rows));
+  ClearMean();
+  constexpr int kRowsAtOnce = 24;  // the zeros below the diagonal need no product
+  for (int first = 0; first < features(); first += kRowsAtOnce) {
+    const int rows = std::min(kRowsAtOnce, features() - first), cols = features() - first;
+    ActiveKernels().add_dots(1, upper().Rows(first, rows).Cols(first, cols),
+                             weights.Cols(first, cols), targets.Rows(first, rows));
   }
 }
+
+void Posterior::ClearMean() { Fill(factor_.Cols(features(), outputs()), 0); }
 
 bool Posterior::AddByGram(ConstMatrixRef features, ConstMatrixRef targets) {
   const int size = this->features();
@@ -181,6 +178,18 @@ Matrix Posterior::Deviation(ConstMatrixRef weights) const {
   for (double& entry : deviation.mutable_values()) entry = -entry;
   AddProductTransposed(1, weights, upper(), deviation);
   return deviation;
+}
+
+Prediction Posterior::Predict(ConstMatrixRef features) const {
+  Matrix whitened(features);
+  Whiten(whitened);
+  Prediction prediction{Matrix(features.rows, outputs()), Matrix(features.rows, outputs())};
+  AddProduct(1, whitened, factor_.Cols(features.cols, outputs()), prediction.mean);
+  for (int i = 0; i < features.rows; ++i) {
+    const double factor = std::sqrt(1 + Dot(whitened[i], whitened[i]));
+    for (int j = 0; j < outputs(); ++j) prediction.deviation(i, j) = factor * noise_[j];
+  }
+  return prediction;
 }
 
 Vector Posterior::Leverages(ConstMatrixRef features) const {

@@ -1,6 +1,6 @@
 #include "knr/model/problem.h"
 
-#include "knr/core/internal/require.h"
+#include "core/require.h"
 #include "knr/core/limits.h"
 
 namespace knr {

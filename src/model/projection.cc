@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "knr/core/linalg.h"
+#include "core/linalg.h"
 
 namespace knr {
 namespace {

@@ -1,6 +1,7 @@
-#include "knr/model/radians.h"
+#include "radians.h"
 
-#include "knr/core/internal/require.h"
+#include "core/require.h"
+#include "coverage.h"
 #include "knr/core/statistics.h"
 #include "knr/model/model.h"
 

@@ -1,10 +1,10 @@
-#include "knr/model/regression.h"
+#include "regression.h"
 
 #include <algorithm>
 
+#include "core/linalg.h"
+#include "core/require.h"
 #include "fitting.h"
-#include "knr/core/internal/require.h"
-#include "knr/core/linalg.h"
 
 namespace knr {
 namespace {
@@ -60,24 +60,34 @@ void Regression::Refit(FitEffort effort, const TrainingRows& more) {
   const int before = data_.rows();
   if (more.z.rows > 0) Store(more);
   if (data_.rows() == 0) return;
-  const TrainingRows all = rows();
   try {
     Basis basis = *basis_;
-    Posterior posterior = FitTo(all, effort, basis);
-    // Rows that come all at once are logs, whose fit should be quick.
-    if (effort == FitEffort::kEvidence && more.z.rows == 0 && basis.undecided() &&
-        NetworkWins(basis, posterior, all)) {
-      basis = basis.WithMap("network");
-      posterior = FitTo(all, effort, basis);
-    }
-    basis_ = std::move(basis);
-    posterior_ = std::move(posterior);
+    Posterior posterior = FitTo(rows(), effort, basis);
+    Adopt(std::move(basis), std::move(posterior), effort);
   } catch (...) {
     data_.Resize(before);
     throw;
   }
+}
+
+void Regression::TryNetwork() {
+  constexpr double kClearlyBetter = 0.9;
+  if (!basis_ || !basis_->undecided() || data_.rows() == 0) return;
+  const std::optional<double> error = NetworkError(*basis_, posterior_, rows());
+  if (!error) return;
+  if (*error < kClearlyBetter) {
+    Basis basis = basis_->WithMap("network");
+    Posterior posterior = FitTo(rows(), FitEffort::kEvidence, basis);
+    Adopt(std::move(basis), std::move(posterior), FitEffort::kEvidence);
+  }
+  network_error_ = *error;
+}
+
+void Regression::Adopt(Basis basis, Posterior posterior, FitEffort effort) {
+  basis_ = std::move(basis);
+  posterior_ = std::move(posterior);
   coverage_ = {};
-  Cover(all.z);
+  Cover(rows().z);
   fitted_rows_ = data_.rows();
   fitted_residuals_ = posterior_.residuals();
   straying_ = 0;
@@ -148,6 +158,33 @@ Prediction Regression::Predict(ConstMatrixRef z) const {
   return prediction;
 }
 
+std::vector<Choice> Regression::Choices() const {
+  if (given_)
+    return {{"features", Value("default"), "The problem gives its own features.", "model.map"}};
+  const ModelOptions& options = basis_->options();
+  std::string reason = "The options ask for it.";
+  if (network_error_ > 0) {
+    reason = std::format(
+        "On held-out transitions, a network's error was {:.2f} times that of Fourier features. It "
+        "must be below 0.9 to win.",
+        network_error_);
+  } else if (basis_->undecided()) {
+    reason = "Fourier features are the default, and nothing in their errors called for a network.";
+  }
+  std::vector<Choice> choices = {
+      {"features", Value(options.map == "default" ? "fourier" : options.map), reason, "model.map"}};
+  if (basis_->has_kernel()) {
+    choices.push_back(
+        {"lengthscales", basis_->Lengthscales(),
+         !options.lengthscales.empty() ? "An option sets them."
+         : evidence_rows_ == 0
+             ? "They are typical ones; nothing has been fitted yet."
+             : std::format("They have the greatest evidence on {} transitions.", evidence_rows_),
+         "model.lengthscales"});
+  }
+  return choices;
+}
+
 TrainingRows Regression::rows() const {
   const int inputs = features()->inputs(), outputs = posterior_.outputs();
   if (data_.rows() == 0) return {};
@@ -165,6 +202,7 @@ Record Regression::Save() const {
   record.Set("evidence_rows", evidence_rows_);
   record.Set("fitted_residuals", fitted_residuals_);
   record.Set("straying", straying_);
+  if (network_error_ > 0) record.Set("network_error", network_error_);
   return record;
 }
 
@@ -178,6 +216,7 @@ void Regression::Restore(const Record& record) {
     evidence_rows_ = record.GetInt("evidence_rows");
     fitted_residuals_ = record.GetVector("fitted_residuals", outputs);
     straying_ = record.GetNumber("straying");
+    if (record.Has("network_error")) network_error_ = record.GetNumber("network_error");
     if (record.Has("coverage.radius")) {
       coverage_.Restore(record.GetChild("coverage"),
                         static_cast<int>(basis_->hyperparameters().lengthscales.size()));

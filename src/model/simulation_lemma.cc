@@ -1,7 +1,7 @@
 #include "knr/model/simulation_lemma.h"
 
-#include "knr/core/internal/require.h"
-#include "knr/core/linalg.h"
+#include "core/linalg.h"
+#include "core/require.h"
 #include "knr/core/random.h"
 
 namespace knr {

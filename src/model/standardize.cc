@@ -1,9 +1,9 @@
-#include "knr/model/standardize.h"
+#include "standardize.h"
 
 #include <algorithm>
 #include <cmath>
 
-#include "knr/core/linalg.h"
+#include "core/linalg.h"
 
 namespace knr {
 namespace {
@@ -29,7 +29,7 @@ void SetScale(const Space& space, ConstMatrixRef data, InputColumn& column) {
     centre += first;
     // A bounded input that has not moved yet, such as a control that was never changed, still
     // counts.
-    const double seen = std::sqrt(Dot(values, values) / data.rows);
+    const double seen = RootMeanSquare(values);
     if (!bounded || seen > LeastDeviation(centre)) deviation = seen;
   }
   column.centre = centre;
@@ -65,15 +65,6 @@ double Straying(std::vector<InputColumn> columns, ConstMatrixRef data) {
   }
   const Matrix points = TransformColumns(columns, data);
   return Dot(points.values(), points.values()) - static_cast<double>(points.values().size());
-}
-
-Space JoinSpaces(const Space& a, const Space& b) {
-  Space joined{a.lower, a.upper, a.angles, a.levels};
-  joined.lower.insert(joined.lower.end(), b.lower.begin(), b.lower.end());
-  joined.upper.insert(joined.upper.end(), b.upper.begin(), b.upper.end());
-  for (const int j : b.angles) joined.angles.push_back(a.size() + j);
-  for (const auto& [j, values] : b.levels) joined.levels[a.size() + j] = values;
-  return joined;
 }
 
 }  // namespace knr

@@ -1,12 +1,12 @@
-#include "knr/model/termination_model.h"
+#include "termination_model.h"
 
 #include <algorithm>
 #include <limits>
 
-#include "knr/core/internal/require.h"
-#include "knr/core/linalg.h"
+#include "core/linalg.h"
+#include "core/require.h"
 #include "knr/model/posterior.h"
-#include "knr/model/standardize.h"
+#include "standardize.h"
 
 namespace knr {
 namespace {

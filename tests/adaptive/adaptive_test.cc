@@ -1,5 +1,5 @@
+#include "core/linalg.h"
 #include "knr/adaptive/adaptive_controller.h"
-#include "knr/core/linalg.h"
 #include "knr/core/random.h"
 #include "knr/features/maps.h"
 #include "testing.h"

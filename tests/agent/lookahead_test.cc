@@ -1,7 +1,7 @@
 #include "knr/agent/lookahead.h"
 
+#include "agent/terminal_value.h"
 #include "dynamics_laws.h"
-#include "knr/agent/terminal_value.h"
 #include "knr/envs/tasks.h"
 #include "knr/experiment/episodes.h"
 #include "knr/features/maps.h"

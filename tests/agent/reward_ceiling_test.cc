@@ -1,4 +1,4 @@
-#include "knr/agent/reward_ceiling.h"
+#include "agent/reward_ceiling.h"
 
 #include "knr/core/random.h"
 #include "testing.h"

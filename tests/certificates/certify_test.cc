@@ -1,5 +1,5 @@
+#include "core/linalg.h"
 #include "knr/certificates/certificate.h"
-#include "knr/core/linalg.h"
 #include "knr/core/threads.h"
 #include "knr/envs/closed_loops.h"
 #include "knr/envs/runge_kutta.h"

@@ -82,6 +82,18 @@ def test_a_keyframe_moves_the_goal_and_gives_the_control_a_target():
     assert -reward == pytest.approx(cost)
 
 
+def test_plans_start_from_the_keyframes_control():
+    key = '<keyframe><key name="held" qpos="0.8 0" ctrl="0.8"/></keyframe>'
+    edit("crane.xml", "</worldbody>", "</worldbody>" + key)
+    edit("crane.xml", "<motor", '<position kp="50"')
+    edit("crane.xml", 'gear="8"', "")
+    edit("crane.toml", "steps = 60", 'steps = 5\nkeyframe = "held"')
+    edit("crane.toml", "start_noise = 0.05", "")
+    edit("crane.toml", 'control = "all"', 'control = "all"\ntarget = "keyframe"')
+    few = ["--planner", "sampling", "--set", "planner.samples=2", "--episodes", 1]
+    assert summary("plan", "crane.toml", *few)["planners"]["sampling"]["returns"][0] > -1e-6
+
+
 def test_an_episode_that_diverges_gives_mujocos_reason():
     edit("crane.xml", 'gear="8"', 'gear="1e14"')
     failed = call("run", "crane.toml", "--agent", "random", "--no-oracle", status=1)

@@ -1,8 +1,8 @@
-#include "knr/core/internal/kernels.h"
+#include "core/kernels.h"
 
 #include <rapidcheck.h>
 
-#include "knr/core/linalg.h"
+#include "core/linalg.h"
 #include "knr/core/random.h"
 #include "knr/core/threads.h"
 #include "testing.h"

@@ -1,4 +1,4 @@
-#include "knr/core/minimize.h"
+#include "core/minimize.h"
 
 #include <gtest/gtest.h>
 

@@ -8,7 +8,7 @@
 #include <fstream>
 #include <thread>
 
-#include "knr/core/internal/cpu_quota.h"
+#include "core/cpu_quota.h"
 #include "knr/core/limits.h"
 
 namespace knr {

@@ -1,7 +1,7 @@
 #include "knr/features/maps.h"
 
+#include "core/linalg.h"
 #include "dynamics_laws.h"
-#include "knr/core/linalg.h"
 #include "knr/core/random.h"
 
 namespace knr {

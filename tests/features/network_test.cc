@@ -1,6 +1,6 @@
 #include "knr/features/network.h"
 
-#include "knr/core/linalg.h"
+#include "core/linalg.h"
 #include "knr/core/random.h"
 #include "knr/core/threads.h"
 #include "testing.h"

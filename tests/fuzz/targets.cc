@@ -5,14 +5,14 @@
 
 #include <sstream>
 
+#include "commands/job.h"
+#include "experiment/config.h"
+#include "io/log_reader.h"
 #include "knr/adaptive/adaptive_controller.h"
 #include "knr/agent/agent.h"
 #include "knr/certificates/certificate.h"
 #include "knr/core/error.h"
-#include "knr/experiment/config.h"
-#include "knr/experiment/job.h"
 #include "knr/imitation/learned_policy.h"
-#include "knr/io/log_reader.h"
 #include "resealed.h"
 
 namespace knr {

@@ -2,8 +2,8 @@
 
 #include <atomic>
 
+#include "core/linalg.h"
 #include "knr/core/adaptor.h"
-#include "knr/core/linalg.h"
 #include "knr/core/threads.h"
 #include "knr/features/maps.h"
 #include "knr/imitation/gain_stability.h"

@@ -3,8 +3,8 @@
 #include <bit>
 #include <fstream>
 
-#include "knr/io/csv_writer.h"
-#include "knr/io/log_reader.h"
+#include "io/csv_writer.h"
+#include "io/log_reader.h"
 #include "testing.h"
 
 namespace knr {

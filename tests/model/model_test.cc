@@ -1,7 +1,7 @@
 #include "knr/model/model.h"
 
+#include "core/linalg.h"
 #include "dynamics_laws.h"
-#include "knr/core/linalg.h"
 
 namespace knr {
 namespace {

@@ -1,6 +1,6 @@
 #include "knr/model/posterior.h"
 
-#include "knr/core/linalg.h"
+#include "core/linalg.h"
 #include "knr/core/scalar.h"
 #include "knr/features/maps.h"
 #include "knr/model/confidence_ball.h"

@@ -2,13 +2,13 @@
 
 #include <rapidcheck.h>
 
+#include "core/linalg.h"
 #include "dynamics_laws.h"
 #include "knr/core/adaptor.h"
-#include "knr/core/linalg.h"
 #include "knr/envs/tasks.h"
-#include "knr/planners/box_qp.h"
 #include "knr/planners/lqr.h"
 #include "knr/planners/trajectory.h"
+#include "planners/box_qp.h"
 
 namespace knr {
 namespace {

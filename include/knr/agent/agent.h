@@ -4,17 +4,22 @@
 #include <limits>
 #include <memory>
 
-#include "knr/agent/agent_options.h"
-#include "knr/agent/outcomes.h"
-#include "knr/agent/terminal_value.h"
-#include "knr/model/model.h"
-#include "knr/model/problem.h"
+#include "knr/agent/explorer.h"
+#include "knr/agent/learner.h"
+#include "knr/core/controller.h"
 #include "knr/planners/trajectory.h"
 
 namespace knr {
 
-// Learns to control a system by ask and tell. It never steps or resets the system itself, so it can
-// sit in a robot's own loop (examples/own_loop.cc):
+// What a step earned, and whether it ended the episode. Running out of steps is not termination.
+struct Feedback {
+  double reward = std::numeric_limits<double>::quiet_NaN();  // needed if the problem has no cost
+  bool terminated = false;
+};
+
+// Learns to control a system by ask and tell. It joins a Learner, an Explorer and a Planner. It
+// never steps or resets the system itself, so it can sit in a robot's own loop
+// (examples/own_loop.cc):
 //
 //   knr::Agent agent(problem);
 //   agent.BeginEpisode();
@@ -25,7 +30,7 @@ namespace knr {
 //     agent.Refine();  // if the system can wait
 //     x = next;
 //   }
-class Agent {
+class Agent final : public Controller {
  public:
   // `make_planner` is for a planner of the user's; otherwise options.planner.name picks one.
   explicit Agent(Problem problem, const AgentOptions& options = {},
@@ -33,13 +38,16 @@ class Agent {
   // With the user's feature map in place of the problem's.
   Agent(Problem problem, FeaturePtr features, const AgentOptions& options = {});
 
-  // Makes the fits that are due, and draws the episode's exploration. A `cost` replaces the
+  // Makes the fits that are due, and starts the episode's exploration. A `cost` replaces the
   // problem's from now on; the model is kept.
   void BeginEpisode(CostPtr cost = nullptr);
-  // The control for this step, which is always in the space of controls. With a budget, the planner
-  // stops early to keep to it, but always tries 64 candidates; results then depend on timing.
-  Vector Act(ConstVectorRef observation,
-             double budget_seconds = std::numeric_limits<double>::infinity());
+  // The control for this step, which is always in the space of controls.
+  Vector Act(ConstVectorRef observation) override {
+    return Act(observation, std::numeric_limits<double>::infinity());
+  }
+  // The planner stops early to keep to the budget, but always tries 64 candidates. Results then
+  // depend on timing.
+  Vector Act(ConstVectorRef observation, double budget_seconds);
   // Tells it one transition, with the control that was really applied, and moves on one step.
   // Throws on a non-finite entry and changes nothing.
   void Observe(ConstVectorRef observation, ConstVectorRef control, ConstVectorRef next,
@@ -47,89 +55,70 @@ class Agent {
   // Makes the fits by evidence that are due, which takes tens of milliseconds at ever longer
   // intervals. Act and Observe never do; call it between steps wherever the system can wait, and
   // now and then if the system is never reset.
-  void Refine();
-  // Takes in the transitions that Update::kEpisode has held back. BeginEpisode calls it.
-  void EndEpisode();
+  void Refine() override;
+  // Takes in the transitions that were held back. BeginEpisode calls it.
+  void EndEpisode() override { learner_.EndEpisode(); }
+
+  // The forms that RunEpisode calls. An agent that has a cost takes the one that the environment
+  // states, and then needs no rewards.
+  void BeginEpisode(const EpisodeStart& start) override;
+  void Observe(const Transition& step) override;
 
   // Learns from a logged episode, between episodes. There is one observation more than there are
   // controls. `rewards` may be empty if the problem has a cost.
   void AddEpisode(ConstMatrixRef observations, ConstMatrixRef controls, ConstVectorRef rewards = {},
-                  bool terminated = false);
+                  bool terminated = false) {
+    learner_.AddEpisode(observations, controls, rewards, terminated);
+  }
   // Starts from another model of the same system.
   void SetModel(Model model);
+  // An agent that plans on the mean of what this one believes, and neither explores nor learns.
+  Agent Frozen() const;
 
-  const Model& model() const { return model_; }
-  const Problem& problem() const { return problem_; }
+  WorldModelPtr world() const { return learner_.world(); }
+  const Model& model() const { return world()->model(); }
+  const Problem& problem() const { return world()->problem(); }
   // With planner.horizon as it now is.
   const AgentOptions& options() const { return options_; }
+  // The planner's options as they were given.
+  const PlannerOptions& planner_options() const { return planner_options_; }
   const PlannerFactory& planner_factory() const { return make_planner_; }
   // The cost as far as it is known or learned, with no exploration in it.
-  CostPtr MeanCost() const { return MakeCost(Exploration::kMean, 0); }
+  CostPtr MeanCost() const { return world()->MakeCost(false, 0); }
   // The learned terminal value (lookahead.h), or null.
-  FeaturePtr value() const { return value_ ? value_->map() : nullptr; }
+  FeaturePtr value() const { return world()->value(); }
+  // The square of the radius that it explores at (Explorer::Beta).
+  double beta() const { return explorer_->Beta(model()); }
+  // The features, their lengthscales and the horizon, each with its reason.
+  std::vector<Choice> Choices() const;
   int episode() const { return episode_; }  // counted from 1
   const PlanSummary& last_plan() const { return last_plan_; }
 
   // A loaded agent goes on from the next episode as this one would, bit for bit. Code cannot be
-  // saved: `code` must give the cost, the custom features and the nominal model, if there were any.
+  // saved: `code` must give the cost, the custom features and the nominal model, if there were any,
+  // and `explorer` an explorer of the user's.
   void Save(const std::filesystem::path& path) const { Save().Save(path, "agent"); }
   static Agent Load(const std::filesystem::path& path, const Problem& code = {});
   Record Save() const;
   static Agent Load(const Record& record, const Problem& code = {},
-                    const PlannerFactory& make_planner = MakePlanner);
+                    const PlannerFactory& make_planner = MakePlanner,
+                    const ExplorerFactory& explorer = nullptr);
 
  private:
-  bool hallucinates() const;
-  bool warming_up() const;
-  void RequireStep(ConstVectorRef observation, ConstVectorRef control, ConstVectorRef next,
-                   const Feedback& feedback) const;
-  // Takes in a step of the model, which is all the steps of one held control.
-  void Advance(ConstVectorRef observation, ConstVectorRef control, ConstVectorRef next,
-               const Feedback& feedback, bool complete);
-  void Learn(ConstVectorRef row);
-  CostPtr MakeCost(Exploration exploration, std::uint64_t seed) const;
-  void ForgetRecentSteps();
-  int WantedHorizon() const;
+  Agent(Learner learner, const AgentOptions& options, PlannerFactory make_planner);
   // Makes a planner, unless there is one of the horizon that is now wanted.
-  void ChooseHorizon();
-  Vector Explore(ConstVectorRef observation, bool hurried);
+  void FitPlanner();
+  Vector Decide(const Situation& now);
 
-  // How far the weights stray from the mean, for each output, in units of L⁻¹.
-  Vector Spread() const;
-  void UpdateDynamics();
-  Matrix FeaturesAlong(const Trajectory& path) const;
-  bool OffsetIsSpent(ConstVectorRef state) const;
-  void DrawOffset();
-  void StepOffset(const Trajectory& path, double length);
-  void ChooseOptimisticOffset(ConstVectorRef state);
-  PlanSummary Plan(ConstVectorRef state);
-
-  Problem problem_;
+  Learner learner_;
   AgentOptions options_;
-  Model model_;
-  Outcomes outcomes_;
-  std::optional<TerminalValue> value_;
+  PlannerOptions planner_options_;
+  std::unique_ptr<Explorer> explorer_;
   PlannerFactory make_planner_;
   std::unique_ptr<Planner> planner_;
-
-  // The weights are W̄ + spread·offset·L⁻¹. The offset is held while W̄ and L move.
-  Matrix offset_;
-  std::shared_ptr<FeatureDynamics> dynamics_;
-  DynamicsPtr planned_dynamics_;  // with the memory and the limit on the control's rate
-  CostPtr planned_cost_;
-  bool stale_ = true;  // whether something was learned since those were set
-
-  Vector memory_, last_control_;
-  Matrix held_back_;  // rows of (x, u, memory, x', reward, terminated, time)
+  std::string horizon_reason_;
   int episode_ = 0;
-  int time_ = 0;  // in steps of the model
-
-  // The steps so far under the control that is being held.
-  struct Hold {
-    int steps = 0;
-    Vector start = {}, control = {}, mean_control = {};
-    double reward = 0;
-  } hold_;
+  bool cost_is_stated_ = false;  // by the environment, in this episode
   PlanSummary last_plan_;
 };
 

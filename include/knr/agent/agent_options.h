@@ -24,6 +24,10 @@ enum class Optimism {
 enum class Radius { kPractical, kValid };
 enum class Update { kStep, kEpisode };
 
+class Explorer;
+struct AgentOptions;
+using ExplorerFactory = std::function<std::unique_ptr<Explorer>(const AgentOptions& options)>;
+
 struct AgentOptions {
   Exploration exploration = Exploration::kThompson;
   Optimism optimism = Optimism::kHallucinated;
@@ -38,12 +42,15 @@ struct AgentOptions {
   std::uint64_t seed = 0;
   bool value = false;
   double discount = 0.99;
+  ExplorerFactory explorer = nullptr;  // one of your own (explorer.h), in place of `exploration`
 
   // The planner's horizon for a problem that suggests `steps`, unless planner.horizon is set.
   int Horizon(int steps) const;
 
   // As `seed`, and the sections `agent`, `model` and `planner`.
   void List(Fields& fields);
+  // The same without agent.name, for a caller that knows more names.
+  void ListAllButName(Fields& fields);
 };
 
 }  // namespace knr

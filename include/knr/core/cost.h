@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <memory>
 
 #include "knr/core/batch.h"
@@ -8,13 +9,16 @@
 
 namespace knr {
 
-// One step of a trajectory, as a Cost sees it. The vectors may be longer than the cost's own.
+// One step of a trajectory. For a Cost, the vectors may be longer than its own.
 template <typename Values>
 struct BasicTransition {
   Values x;
   Values u;
   Values next;
   int time = 0;  // steps since the episode began
+  // What came of the step. A Controller is told these, and a Cost is not.
+  double reward = std::numeric_limits<double>::quiet_NaN();
+  bool terminated = false;  // running out of steps is not termination
 };
 
 using Transition = BasicTransition<ConstVectorRef>;

@@ -20,6 +20,9 @@ using Settings = std::map<std::string, Value>;
 // As a user would type it, with no quotes around text.
 std::string ToString(const Value& value);
 
+// With commas between them.
+std::string ToString(const std::vector<double>& values);
+
 // The value, if it is a number.
 std::optional<double> ToNumber(const Value& value);
 
@@ -45,6 +48,8 @@ class Fields {
   void Add(std::string_view key, std::uint64_t& value, std::string help);
   void Add(std::string_view key, int& value, int min, int max, std::string help);
   void Add(std::string_view key, double& value, double min, double max, std::string help);
+  // Numbers, as one text with commas between them.
+  void Add(std::string_view key, std::vector<double>& values, double min, std::string help);
   // `names` are those of the enumerators 0, 1, ...
   template <typename Enum>
   void Add(std::string_view key, Enum& value, const std::vector<std::string>& names,

@@ -79,14 +79,12 @@ class Matrix {
   operator MatrixRef() { return ref(); }
   operator ConstMatrixRef() const { return ref(); }
 
+  // Each can be written through, unless the matrix is const.
   double& operator()(int i, int j) { return ref()(i, j); }
   double operator()(int i, int j) const { return ref()(i, j); }
-  VectorRef operator[](int i) { return ref()[i]; }
-  ConstVectorRef operator[](int i) const { return ref()[i]; }
-  MatrixRef Rows(int first, int count) { return ref().Rows(first, count); }
-  ConstMatrixRef Rows(int first, int count) const { return ref().Rows(first, count); }
-  MatrixRef Cols(int first, int count) { return ref().Cols(first, count); }
-  ConstMatrixRef Cols(int first, int count) const { return ref().Cols(first, count); }
+  auto operator[](this auto&& self, int i) { return self.ref()[i]; }
+  auto Rows(this auto&& self, int first, int count) { return self.ref().Rows(first, count); }
+  auto Cols(this auto&& self, int first, int count) { return self.ref().Cols(first, count); }
 
   // The first row sets the width of a matrix that has no columns.
   void AppendRow(ConstVectorRef row);
@@ -102,6 +100,8 @@ class Matrix {
   Vector values_;
 };
 
+// The parts, one after the other.
+Vector Concatenated(std::initializer_list<ConstVectorRef> parts);
 Matrix Transposed(ConstMatrixRef m);
 Matrix SelectRows(ConstMatrixRef m, std::span<const int> rows);
 

@@ -19,6 +19,7 @@ struct Space {
   std::vector<int> angles = {};         // the entries that repeat every 2π
   std::map<int, Vector> levels = {};    // the entries that take only these values
   std::vector<std::string> names = {};  // for reports; may be empty
+  Vector rest = {};                     // where controls start, if not at 0; may be empty
 
   static Space Unbounded(int size);
   // One entry, which takes only the given values.
@@ -39,7 +40,7 @@ struct Space {
     const double middle = (lower[i] + upper[i]) / 2;
     return WrapAngle(value - middle) + middle;
   }
-  // The point nearest to 0 if the box holds 0, else the middle of the box.
+  // The point nearest to `rest`. With none, each entry is 0 if the box holds 0, else its middle.
   Vector Rest() const;
   // How far it makes sense to move entry i from `value`: half the box, or max(1, |value|).
   double Reach(int i, double value) const;
@@ -48,5 +49,8 @@ struct Space {
 
   bool operator==(const Space&) const = default;
 };
+
+// The entries of `a`, then those of `b`, without their names.
+Space JoinSpaces(const Space& a, const Space& b);
 
 }  // namespace knr

@@ -6,21 +6,9 @@
 
 #include "knr/core/fields.h"
 #include "knr/core/random.h"
-#include "knr/model/problem.h"
+#include "knr/envs/environment.h"
 
 namespace knr {
-
-// What happened in one episode.
-struct Episode {
-  Matrix observations;  // one row more than there were steps
-  Matrix controls;
-  Vector rewards;  // the last includes the terminal reward
-  bool terminated = false;
-  Matrix states = {};  // the simulator's, if they are longer than the observations
-
-  int steps() const { return controls.rows(); }
-  double Return() const;
-};
 
 // All that lies within `radius` of the line from (x, y) to (x2, y2). y points up.
 struct Shape {
@@ -39,6 +27,12 @@ struct Scene {
   bool has_position = false;  // the first two observations are x and y, so paths can be drawn
 };
 
+// An episode for a report to animate.
+struct Replay {
+  std::string title;
+  Episode episode;
+};
+
 // A simulated system, and the problem that it sets. A learner is given only `problem`.
 struct Task {
   Problem problem;
@@ -55,34 +49,34 @@ struct Task {
   Settings options = {};
   // What `knr plan` plans on in place of the truth. Its state is the observation.
   DynamicsPtr planning_model = nullptr;
+  Vector state_noise = {};  // a deviation for each observed state, in place of `noise`
+  // For a system that can only be stepped, in place of `start`. Then `dynamics` is for the oracle
+  // alone, and it and the cost may be null. The oracle gets an environment of its own.
+  std::function<std::unique_ptr<Environment>(const Problem& problem)> environment = nullptr;
 
   CostPtr CostOf(int episode) const { return episode_cost ? episode_cost(episode) : problem.cost; }
   // Throws unless the parts fit together.
   void Validate() const;
 };
 
-// One episode of a task. Its start and its noise follow from the seed and the episode's number
-// alone, so that two controllers can meet the same ones.
-class Simulation {
+// The environment that simulates a task. It refers to the task. Step throws std::runtime_error if
+// the system's state or cost stops being finite.
+class Simulation final : public Environment {
  public:
+  explicit Simulation(const Task& task);
+  // Reset to the start of that episode.
   Simulation(const Task& task, std::uint64_t seed, int episode);
 
-  bool done() const { return record_.terminated || time() == task_.problem.steps; }
-  int time() const { return record_.steps(); }
-  const CostPtr& cost() const { return cost_; }
-  const Vector& state() const { return state_; }  // for oracles only
-  ConstVectorRef observation() const { return record_.observations[time()]; }
-  // Throws std::runtime_error if the system's state or cost stops being finite.
-  void Step(ConstVectorRef control);
-  const Episode& record() const { return record_; }
-
  private:
+  Start Begin(std::uint64_t seed, int episode) override;
+  Result Advance(VectorRef control, VectorRef next) override;
+
   const Task& task_;
-  CostPtr cost_;
-  Random noise_;
-  Vector state_, next_;
-  Episode record_;
+  Random noise_{0};
   Scratch scratch_;
 };
+
+// The task's own environment, or else its simulation.
+std::unique_ptr<Environment> MakeEnvironment(const Task& task);
 
 }  // namespace knr

@@ -3,12 +3,27 @@
 #include <cstdint>
 #include <functional>
 #include <limits>
+#include <optional>
 #include <vector>
 
 #include "knr/agent/agent.h"
 #include "knr/envs/task.h"
+#include "knr/experiment/mpc.h"
 
 namespace knr {
+
+struct EpisodeOptions {
+  std::uint64_t seed = 0;  // of the start and the system's noise
+  int episode = 1;
+  int most_steps = std::numeric_limits<int>::max();  // cuts the episode short
+  // Called before each step. It may throw, to stop the run.
+  std::function<void()> on_step = nullptr;
+};
+
+// The loop that joins a controller and an environment, for one episode. A control outside its space
+// is moved to the nearest one inside.
+Episode RunEpisode(Environment& environment, Controller& controller,
+                   const EpisodeOptions& options = {});
 
 // One row of episodes.csv. What was not measured is NaN.
 struct EpisodeResult {
@@ -22,8 +37,8 @@ struct EpisodeResult {
   double cumulative_regret = kMissing;
   double information_gain = kMissing;
   double effective_dimension = kMissing;
-  double beta = kMissing;
-  double seconds = 0;  // the agent's own, fits included
+  double beta = kMissing;  // Agent::beta, as the episode ended
+  double seconds = 0;      // the agent's own, fits included
 };
 
 using RegretCurve = std::vector<EpisodeResult>;
@@ -31,61 +46,34 @@ using RegretCurve = std::vector<EpisodeResult>;
 // Numbers a result, works out its regrets from its two rewards, and adds it.
 void AppendRegret(EpisodeResult result, RegretCurve& curve);
 
-// Adds the result of the episode that the agent has just ended. `oracle_reward` may be NaN.
-void AppendResult(const Agent& agent, const Episode& episode, double seconds, double oracle_reward,
-                  RegretCurve& curve);
+// Adds the result of the episode that the controller has just ended. `oracle_reward` may be NaN.
+void AppendResult(const Controller& controller, const Episode& episode, double seconds,
+                  double oracle_reward, RegretCurve& curve);
 
 struct RunOptions {
   int episodes = 10;
   std::uint64_t seed = 0;  // of the starts and the system's noise
-  // The oracle is the agent's planner on the true dynamics, from the same start and with the same
-  // noise. It holds controls as long, and has the agent's terminal value.
-  bool oracle = true;
+  bool oracle = true;      // see Oracle (oracle.h); a task with no dynamics has none
   // Called before each step. It may throw, to stop the run.
   std::function<void()> on_step = nullptr;
   std::function<void(const EpisodeResult&, const Episode&)> on_episode = nullptr;
+  // If positive, the run also ends after so many steps in all, which may cut its last episode
+  // short.
+  std::int64_t total_steps = 0;
+  // The oracle's planner. By default it is the one that an Agent was given, or else MPPI.
+  std::optional<PlannerOptions> planner = {};
+  PlannerFactory make_planner = nullptr;
 };
 
 // Runs episodes until `curve` has options.episodes of them, and returns it. To go on with an
-// earlier run, pass its agent and its curve.
-RegretCurve RunEpisodes(const Task& task, Agent& agent, const RunOptions& options = {},
+// earlier run, pass its controller and its curve.
+RegretCurve RunEpisodes(const Task& task, Controller& controller, const RunOptions& options = {},
                         RegretCurve curve = {});
 
-// Shows an agent an episode again by applying its controls, without planning. That leaves the agent
-// bit for bit as it was after the episode.
-Episode ReplayEpisode(const Task& task, Agent& agent, std::uint64_t seed, int episode,
-                      ConstMatrixRef controls);
-
-// How a planner that does not learn sees further than its horizon.
-struct Foresight {
-  int repeat = 1;              // the steps that a control is held for
-  FeaturePtr value = nullptr;  // see WithTerminalValue
-};
-
-// Controls a task with a planner. It plans on the truth, or on `model` if that is not null; a
-// model's step is one held control. It refers to its arguments.
-class Pilot {
- public:
-  Pilot(const Task& task, Planner& planner, const Dynamics* model, const Foresight& foresight);
-
-  // Whether Act calls the planner at this step. If the task is open-loop and the horizon spans it,
-  // that is the first step alone.
-  bool Plans(int time) const { return once_ ? time == 0 : time % foresight_.repeat == 0; }
-  // `state` may be just the observation if there is a model.
-  ConstVectorRef Act(ConstVectorRef state, const CostPtr& cost, int time);
-  ConstVectorRef Act(const Simulation& now) { return Act(now.state(), now.cost(), now.time()); }
-  std::int64_t iterations() const { return iterations_; }
-
- private:
-  const Task& task_;
-  Planner& planner_;
-  DynamicsPtr truth_;
-  const Dynamics& model_;
-  Foresight foresight_;
-  int end_;
-  bool once_;
-  std::int64_t iterations_ = 0;
-};
+// Shows a controller an episode again by applying its controls, without asking it to act. That
+// leaves an Agent with a built-in explorer bit for bit as it was after the episode.
+Episode ReplayEpisode(Environment& environment, Controller& controller, std::uint64_t seed,
+                      int episode, ConstMatrixRef controls);
 
 struct PlannedEpisode {
   Episode episode;
@@ -93,10 +81,10 @@ struct PlannedEpisode {
   std::int64_t iterations = 0;
 };
 
-// One episode under a planner.
+// One episode under an MpcController that sees the whole state.
 PlannedEpisode RunPlanner(const Task& task, Planner& planner, const Dynamics* model,
                           std::uint64_t seed, int episode,
                           const std::function<void()>& on_step = nullptr,
-                          const Foresight& foresight = {});
+                          const MpcOptions& options = {});
 
 }  // namespace knr

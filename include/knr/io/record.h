@@ -50,8 +50,16 @@ class Record {
   void Save(const std::filesystem::path& path, std::string_view kind,
             Durability durability = Durability::kDisk) const;
   static Record Load(const std::filesystem::path& path, std::string_view kind);
+  // The same bytes, in memory. `name` stands for them in messages.
+  std::string ToBytes(std::string_view kind) const;
+  static Record FromBytes(std::string_view bytes, std::string_view kind, const std::string& name);
+
+  const std::map<std::string, Entry>& entries() const { return entries_; }
 
  private:
+  // Calls write(pieces) with the bytes of the file, whose matrices are not copied.
+  void Encode(std::string_view kind, const std::string& name,
+              const std::function<void(const std::vector<std::string_view>&)>& write) const;
   template <typename T>
   const T& GetValue(const std::string& key) const;
 

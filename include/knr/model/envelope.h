@@ -32,6 +32,8 @@ class EnvelopeTracker {
   ConstVectorRef mean() const { return sums_[kMean]; }
   // Of the range that the targets of state i have covered.
   double Width(int i) const { return sums_(kMost, i) - sums_(kLeast, i); }
+  // Two rows: the least and the most of each state.
+  const Matrix& range() const { return range_; }
   // The least, over the states, of their deviation over that of their change in a step.
   double Timescale() const;
 

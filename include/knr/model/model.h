@@ -4,13 +4,19 @@
 #include <filesystem>
 #include <memory>
 
+#include "knr/core/indirect.h"
+#include "knr/model/choice.h"
 #include "knr/model/confidence_ball.h"
 #include "knr/model/envelope.h"
 #include "knr/model/feature_dynamics.h"
 #include "knr/model/history.h"
-#include "knr/model/regression.h"
+#include "knr/model/model_options.h"
+#include "knr/model/problem.h"
 
 namespace knr {
+
+class Regression;
+struct TrainingRows;
 
 // x' = f₀(x, u) + Wφ(x, u) + ε, learned from transitions: a feature map and a posterior on W.
 //
@@ -23,6 +29,11 @@ class Model {
  public:
   Model(Space observations, Space controls, Prior prior = {}, const ModelOptions& options = {},
         std::uint64_t seed = 0);
+  Model(const Model& other);
+  Model(Model&& other) noexcept;
+  Model& operator=(const Model& other);
+  Model& operator=(Model&& other) noexcept;
+  ~Model();
 
   // Update the posterior on the present features. They throw on a non-finite entry, naming it, and
   // change nothing. A bound of the observations that a state is seen to pass is dropped.
@@ -31,17 +42,24 @@ class Model {
   // AddRows and then Refit, with the features evaluated only once.
   void Fit(ConstMatrixRef x, ConstMatrixRef u, ConstMatrixRef next);
 
-  // See Regression for these three.
-  void Refit() { regression_.Refit(FitEffort::kEvidence); }
-  bool RefitDue() const { return regression_.RefitDue(FitEffort::kEvidence); }
-  void KeepScale() { regression_.KeepScale(); }
+  // Fits the features and the noise to all transitions so far, by evidence.
+  void Refit();
+  // True once the data has grown by a share since the last fit: a smaller share if it was a
+  // surprise. Refitting whenever it is due keeps the total time linear in the data.
+  bool RefitDue() const;
+  // Keeps the features on the scale of the data, without a fit by evidence. Call it after Add.
+  void KeepScale();
 
   // Of the next state.
   Prediction Predict(ConstMatrixRef x, ConstMatrixRef u) const;
+  // f₀ for each row (x, u, ...).
+  Matrix Nominal(ConstMatrixRef z) const;
   // Dynamics on the present features: with weights still to be set, and with the mean.
   std::shared_ptr<FeatureDynamics> MakeDynamics(int probes = 0) const;
   std::shared_ptr<FeatureDynamics> MeanDynamics() const;
   Envelope envelope() const;
+  // The ranges that the states and their changes have covered.
+  const EnvelopeTracker& seen() const { return envelope_; }
   // About how many steps the fastest state takes to cross its usual range; 0 if unknown.
   double Timescale() const { return envelope_.Timescale(); }
   // The logarithm of how much a small error grows in a step, at the mean state and with the
@@ -52,14 +70,21 @@ class Model {
   const Space& controls() const { return controls_; }
   int repeat() const { return options_.repeat; }
   const History& history() const { return history_; }
-  const FeaturePtr& features() const { return regression_.features(); }
-  const Posterior& posterior() const { return regression_.posterior(); }
+  const FeaturePtr& features() const;
+  const Posterior& posterior() const;
   std::int64_t transitions() const { return posterior().count(); }
   // Whether the features and the noise are the prior's, and never fitted.
-  bool fixed() const { return regression_.fixed(); }
-  int evidence_rows() const { return regression_.evidence_rows(); }
+  bool fixed() const;
+  // Whether the features are a trained network's.
+  bool trained() const;
+  // How many transitions the last fit by evidence saw.
+  int evidence_rows() const;
   // The rows (x, u, memory) that it has kept.
-  ConstMatrixRef inputs() const { return regression_.rows().z; }
+  ConstMatrixRef inputs() const;
+  // How many wild values the fits have left out (docs/method.md).
+  std::int64_t outliers() const { return outliers_; }
+  // The kind of features and their lengthscales, with the reasons.
+  std::vector<Choice> Choices() const;
 
   ConfidenceBall Ball() const { return {posterior(), options_.delta, weight_bound()}; }
   // Whether the ball has its stated probability, or is a plug-in estimate.
@@ -76,7 +101,7 @@ class Model {
   int states() const { return observations_.size(); }
   double weight_bound() const;
   Matrix Inputs(ConstMatrixRef x, ConstMatrixRef u) const;
-  Matrix Nominal(ConstMatrixRef z) const;
+  void RefitWith(const TrainingRows& more);
   void Take(ConstMatrixRef x, ConstMatrixRef u, ConstMatrixRef next, bool refit);
   void Uncensor(ConstMatrixRef z, ConstMatrixRef next, MatrixRef targets, VectorRef weights) const;
 
@@ -85,8 +110,9 @@ class Model {
   ModelOptions options_;
   History history_;
   Prior prior_;
-  Regression regression_;
+  Indirect<Regression> regression_;
   EnvelopeTracker envelope_;
+  std::int64_t outliers_ = 0;
 };
 
 // Throws unless the model has the problem's numbers of states and controls.

@@ -21,6 +21,7 @@ struct ModelOptions {
   int repeat = 1;
   // Called now and then during a fit. It may throw, which leaves the model as it was.
   std::function<void()> poll = nullptr;
+  Vector lengthscales = {};
 
   // The defaults for fitting logs, where accuracy counts for more than the time of a rollout.
   static ModelOptions ForLogs() { return {.features = 512, .evidence_rows = 2500}; }

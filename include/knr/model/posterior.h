@@ -8,6 +8,12 @@
 
 namespace knr {
 
+// With one row a query, and the noise included.
+struct Prediction {
+  Matrix mean;
+  Matrix deviation;
+};
+
 // Gaussian posterior on W in y = Wφ + ε, with precision Σ = λI + Σᵢ φᵢφᵢᵀ = LLᵀ. Output j has the
 // noise deviation σⱼ and the prior N(0, σⱼ²/λ) on its weights, so that all outputs share Σ.
 // W is outputs × features. Memory is O(D²), however many rows were added.
@@ -34,6 +40,8 @@ class Posterior {
   void Forget(double factor);
   // Moves W̄, and leaves Σ as it is.
   void SetMean(ConstMatrixRef weights);
+  // The same, to zero, in O(D).
+  void ClearMean();
 
   // W̄, the ridge estimate.
   Matrix Mean() const;
@@ -46,6 +54,8 @@ class Posterior {
   // (W − W̄)L
   Matrix Deviation(ConstMatrixRef weights) const;
 
+  // W̄φ and its deviation, noise included, for each row. That takes O(D²) a row, and no W̄.
+  Prediction Predict(ConstMatrixRef features) const;
   // φᵀΣ⁻¹φ for each row. The predictive variance of output j is σⱼ²(1 + that).
   Vector Leverages(ConstMatrixRef features) const;
   // log det Σ − log det λI: how much the data has taught, in nats (times two).
