@@ -34,6 +34,7 @@ void BindCertificates(py::module_& module) {
       .def("statement", [](const Certificate& self) { return self.claim.Statement(); })
       .def_readonly("equilibrium", &Certificate::equilibrium)
       .def_readonly("offenders", &Certificate::offenders)
+      .def_readonly("repeats", &Certificate::repeats)
       .def_readonly("tried", &Certificate::tried)
       .def("value", [](const Certificate& self,
                        const Array& x) { return ToArray(ConstVectorRef(self.Value(Rows(x)))); })

@@ -17,7 +17,8 @@ class Certificate:
     """A function, and what is claimed of it. `str` gives the claim in one sentence.
 
     `gamma`, `floor` and `stride` exist only in discrete time. `offenders` are the indices of the
-    trajectories that break the condition.
+    trajectories that break the condition or settle elsewhere. `repeats` counts the trajectories
+    that were copies or pieces of others, and were joined to them.
     """
 
     certified: bool
@@ -36,7 +37,7 @@ class Certificate:
         self._core = core
         vars(self).update(core.figures())
         self.equilibrium = np.array(core.equilibrium)
-        self.offenders, self.tried = core.offenders, core.tried
+        self.offenders, self.repeats, self.tried = core.offenders, core.repeats, core.tried
 
     def __str__(self) -> str:
         return self._core.statement()
@@ -75,7 +76,8 @@ def certify(
     """Learns a certificate on half of the trajectories, and bounds its error on the others.
 
     Args:
-        trajectories: arrays of shape (steps, states), from independent starts.
+        trajectories: arrays of shape (steps, states), from independent starts. Copies and
+            pieces of one run count once.
         dt, times: the time step, or each trajectory's own times. Discrete time needs neither.
         equilibrium: by default 0. For a barrier, a point inside the safe set.
         condition: "lyapunov", "barrier" or "incremental".

@@ -257,6 +257,7 @@ class Simulation:
 class Certificate:
     equilibrium: list[float]
     offenders: list[int]
+    repeats: int
     tried: list[str]
     def __init__(self, *arguments: Any) -> None: ...
     def figures(self) -> list[tuple[str, Setting]]: ...

@@ -98,7 +98,7 @@ def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
 
 
 def _referred_to(function: FunctionType) -> list[Any]:
-    """The variables outside a function that it reads, but for the counters and logs that it keeps."""
+    """The outer variables that a function reads, but for the counters and logs that it keeps."""
     steps = list(_instructions(function.__code__))
     assigned = {step.argval for step in steps if step.opname in ("STORE_GLOBAL", "STORE_DEREF")}
     fills = any(

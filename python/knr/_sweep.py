@@ -71,7 +71,7 @@ def _jobs(
     shared: Mapping[str, Any],
     out: Path | None,
 ) -> list[_Job]:
-    """Each method is tried on each task first, so that a mistake is refused before anything runs."""
+    """Each method is tried on each task, so that a mistake is refused before anything runs."""
     jobs = []
     for task in tasks:
         for label, method in methods.items():

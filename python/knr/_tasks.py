@@ -60,7 +60,7 @@ def make(name: str | os.PathLike[str], seed: int = 0, **options: Any) -> Any:
 class Task:
     """A simulated system of your own, for `run`, `sweep` and `evaluate`.
 
-    A learner is told the spaces and the reward. Only the simulation and the oracle see the dynamics.
+    A learner is told the spaces and the reward, and never the dynamics.
 
     Args:
         dynamics: m(x, u) on arrays of shape (n, states) and (n, controls), giving the next states.

@@ -3,11 +3,12 @@
 #include "core/differences.h"
 #include "core/require.h"
 #include "knr/core/limits.h"
+#include "knr/core/statistics.h"
 
 namespace knr {
 namespace {
 
-const std::vector<std::string> kConditions = {"lyapunov", "barrier", "incremental"};
+std::vector<std::string> ConditionNames() { return {"lyapunov", "barrier", "incremental"}; }
 
 }  // namespace
 
@@ -18,8 +19,14 @@ Path EvenPath(Matrix states, double dt) {
   return {std::move(states), std::move(times)};
 }
 
+double LongestStep(const Vector& times, bool discrete) {
+  Vector steps;
+  for (size_t t = 1; t < times.size(); ++t) steps.push_back(times[t] - times[t - 1]);
+  return discrete ? 1.5 * Quantile(steps, 0.75) : 8 * Quantile(steps, 0.5);
+}
+
 void CertifyOptions::List(Fields& fields) {
-  fields.Add("condition", condition, kConditions, "What to certify.");
+  fields.Add("condition", condition, ConditionNames(), "What to certify.");
   fields.Add("discrete", discrete, "Whether the condition is on steps, and not on derivatives.");
   fields.Add("function", function, {"auto", "quadratic", "polynomial", "network"},
              "The function class; auto tries them in this order.");
@@ -43,7 +50,7 @@ void CertifyOptions::List(Fields& fields) {
 void Claim::List(Fields& fields) {
   constexpr double kAny = Fields::kNoLimit;
   fields.Add("certified", certified, "");
-  fields.Add("condition", condition, kConditions, "");
+  fields.Add("condition", condition, ConditionNames(), "");
   fields.Add("discrete", discrete, "");
   fields.Add("function", function, "");
   fields.Add("holdout", holdout, 0, std::numeric_limits<int>::max(), "");

@@ -1,14 +1,14 @@
-// The split into two parts, and the one look at the second.
+// The choices on the training trajectories, and the one look at the holdout.
 #include <algorithm>
-#include <format>
-#include <numeric>
+#include <cmath>
 
 #include "core/require.h"
+#include "endings.h"
 #include "knr/certificates/bounds.h"
-#include "knr/core/random.h"
 #include "knr/core/threads.h"
 #include "search.h"
 #include "smoothing.h"
+#include "split.h"
 
 namespace knr {
 namespace {
@@ -62,29 +62,6 @@ CertifyOptions Checked(const std::vector<Path>& paths, CertifyOptions options) {
   return options;
 }
 
-Matrix Centred(Matrix states, const Vector& equilibrium) {
-  for (int i = 0; i < states.rows(); ++i) {
-    for (int j = 0; j < states.cols(); ++j) states(i, j) -= equilibrium[j];
-  }
-  return states;
-}
-
-// Two trajectories side by side, for as long as both last.
-Path Paired(const Path& a, const Path& b, const Vector& equilibrium) {
-  const int rows = std::min(a.states.rows(), b.states.rows()), n = a.states.cols();
-  Path pair{Matrix(rows, 2 * n), Vector(a.times.begin(), a.times.begin() + rows)};
-  for (int t = 1; t < rows; ++t) {
-    const double elapsed = a.times[t] - a.times[0];
-    Require(std::abs(b.times[t] - b.times[0] - elapsed) <= 1e-4 * (a.times[t] - a.times[t - 1]),
-            "an incremental certificate needs trajectories with the same time steps; two differ at "
-            "row {}",
-            t);
-  }
-  Copy(Centred(a.states, equilibrium).Rows(0, rows), pair.states);
-  Copy(Centred(b.states, equilibrium).Rows(0, rows), pair.states.Cols(n, n));
-  return pair;
-}
-
 // Where noise, or the rounding of the data or of the equilibrium, hides the motion. A ball that
 // would hide much of the motion is refused.
 double NoisyRadius(std::span<const Path> paths, int states, const Motion& motion,
@@ -101,25 +78,22 @@ double NoisyRadius(std::span<const Path> paths, int states, const Motion& motion
                                                                                         : 0;
 }
 
+// The highest rate of the condition that a mode with this decay can keep up, less a margin.
+double MostRate(double decay, const Path& path, Difference difference) {
+  constexpr double kShare = 0.98;
+  if (!difference.discrete) return kShare * 2 * decay;
+  const double step = (path.times.back() - path.times[0]) / (path.states.rows() - 1);
+  return -std::expm1(-kShare * 2 * decay * step * difference.stride);
+}
+
 Certificate CertifyChecked(const std::vector<Path>& paths, const CertifyOptions& options) {
-  const int n = paths[0].states.cols(),
-            sides = options.condition == Condition::kIncremental ? 2 : 1;
+  const int n = paths[0].states.cols();
   const bool barrier = options.condition == Condition::kBarrier;
-  std::vector<int> order(paths.size());
-  std::iota(order.begin(), order.end(), 0);
-  Random random(options.seed, "split");
-  for (int i = static_cast<int>(order.size()); i > 1; --i)
-    std::swap(order[i - 1], order[random.Index(i)]);
-  const int count = static_cast<int>(paths.size()) / sides;
-  const int training = count - static_cast<int>(options.holdout * count);
-  const auto unit = [&](size_t i) {
-    const Path& path = paths[order[i * sides]];
-    return sides == 2 ? Paired(path, paths[order[i * sides + 1]], options.equilibrium)
-                      : Path{Centred(path.states, options.equilibrium), path.times};
-  };
+  const Split split(paths, options);
+  const int count = split.size(), training = split.training();
 
   std::vector<Path> some(std::min(training, 300));
-  for (size_t i = 0; i < some.size(); ++i) some[i] = unit(i);
+  for (size_t i = 0; i < some.size(); ++i) some[i] = split[i];
   Motion motion = MeasureMotion(some, n, options.discrete);
   Vector astray;
   if (options.condition == Condition::kLyapunov) astray = GatheringElsewhere(some, motion.peak);
@@ -130,11 +104,18 @@ Certificate CertifyChecked(const std::vector<Path>& paths, const CertifyOptions&
   const double radius = options.radius >= 0           ? options.radius
                         : barrier || options.discrete ? 0
                                                       : NoisyRadius(some, n, motion, noise);
+  // A barrier claims nothing about where trajectories go.
+  const bool converges = !barrier && motion.shrinks;
+  for (Path& path : some) path = Deviation(std::move(path), n);
+  const Endings endings(some, motion.scales, options.most_floor);
   const auto sample = [&](int first, int end) {
     std::vector<Samples> samples(end - first);
     ParallelFor(end - first, [&](int i, int) {
-      samples[i] = MakeSamples(unit(first + i), n, difference, noise.window,
-                               noise.window > kLeastWindow, barrier);
+      const Path path = split[first + i];
+      // One that settles elsewhere gives no sample. So V is not bent to fit it, and it offends.
+      if (converges && endings.Stalls(Deviation(path, n))) return;
+      samples[i] =
+          MakeSamples(path, n, difference, noise.window, noise.window > kLeastWindow, barrier);
     });
     return samples;
   };
@@ -149,9 +130,11 @@ Certificate CertifyChecked(const std::vector<Path>& paths, const CertifyOptions&
       for (int k = 0; k < 2; ++k) host.points.AppendRow(safe[i]);
       host.distances.push_back(Distance(safe[i], n));
     }
-    return Search{chosen,     samples, motion.Every(stride),
-                  difference, radius,  Centred(options.unsafe, options.equilibrium)}
-        .Run();
+    Search search{chosen,     samples, motion.Every(stride),
+                  difference, radius,  Centred(options.unsafe, options.equilibrium)};
+    if (!endings.modes().persists)
+      search.most_rate = MostRate(endings.modes().decay, some[0], difference);
+    return search.Run();
   };
   int stride = options.discrete ? options.stride : 1;
   if (stride == 0) {
@@ -184,32 +167,36 @@ Certificate CertifyChecked(const std::vector<Path>& paths, const CertifyOptions&
     const std::vector<Vector> values = ValuesOf(best.potential, samples);
     for (size_t i = 0; i < samples.size(); ++i) {
       // A trajectory that gives no sample shows nothing, and so counts against the certificate.
-      if (samples[i].count() == 0 || best.rule.BrokenBy(samples[i], values[i], difference)) {
-        result.offenders.push_back(order[(first + i) * sides]);
+      if (samples[i].count() == 0 || best.rule.BrokenBy(samples[i], values[i], difference) ||
+          (best.floor > 0 && endings.EndsFar(Deviation(split[first + i], n)))) {
+        result.offenders.push_back(split.source(first + i));
       }
     }
   };
+  result.repeats = split.repeats();
   Claim& claim = result.claim;
   claim.holdout = count - training;
   const double least_bound = BinomialBound(0, claim.holdout, 1 - options.confidence);
-  if (!best.passes || !(barrier || motion.shrinks)) {
+  if (!astray.empty()) {
+    claim.failure = std::format(
+        "the trajectories end around ({:n:.6g}), which is not the given equilibrium", astray);
+  } else if (!barrier && !motion.shrinks && count > 1) {
+    claim.failure = options.condition == Condition::kIncremental
+                        ? "most pairs of trajectories end no nearer to each other than they began"
+                        : "most trajectories end no nearer to the equilibrium than they began";
+  } else if (converges && endings.modes().persists) {
+    claim.failure = "the trajectories have a slow mode that grows, or is not seen to decay";
+  } else if (!best.passes && count > 1) {
+    claim.failure = "no function that was tried meets the condition on the training trajectories";
+  }
+  if (!claim.failure.empty()) {
     find_offenders(0);
-    claim.failure =
-        barrier || motion.shrinks
-            ? "no function that was tried meets the condition on the training trajectories"
-        : !astray.empty()
-            ? std::format(
-                  "the trajectories end around ({:n:.6g}), which is not the given equilibrium",
-                  astray)
-        : sides == 2 ? "most pairs of trajectories end no nearer to each other than they began"
-                     : "most trajectories end no nearer to the equilibrium than they began";
     return result;
   }
 
   samples = sample(training, count);
   find_offenders(training);
-  for (size_t i = training; i < static_cast<size_t>(count); ++i)
-    result.held_out.push_back(order[i * sides]);
+  for (int i = training; i < count; ++i) result.held_out.push_back(split.source(i));
   claim.violations = static_cast<int>(result.offenders.size());
   const double bound = BinomialBound(claim.violations, claim.holdout, 1 - options.confidence);
   claim.certified = bound <= options.most_error && bound < 1;
@@ -218,9 +205,12 @@ Certificate CertifyChecked(const std::vector<Path>& paths, const CertifyOptions&
   } else if (least_bound > options.most_error || claim.holdout == 0) {
     claim.failure = std::format("{} held-out trajectories are too few to bound the error by {}",
                                 claim.holdout, options.most_error);
+    if (result.repeats > 0)
+      claim.failure += std::format(" ({} of those given repeat others)", result.repeats);
   } else {
-    claim.failure = std::format("{} of the {} held-out trajectories break the condition",
-                                claim.violations, claim.holdout);
+    claim.failure =
+        std::format("{} of the {} held-out trajectories break the condition or settle elsewhere",
+                    claim.violations, claim.holdout);
   }
   return result;
 }

@@ -96,6 +96,7 @@ void Fit::AddWorst(std::span<const Samples> samples, const std::vector<Vector>& 
 double Fit::Loss(double softness, VectorRef gradient) {
   constexpr int kPieces = 4;
   constexpr double kDecay = 1e-7;  // bounds the trace of Q
+  if (points_ == 0) return Fill(gradient, 0), 0;
   const auto values_of = [&](const Matrix& inputs, int points) {
     Vector values(points);
     EachPiece(inputs, points, kPieces,

@@ -16,19 +16,45 @@ double Distance(ConstVectorRef row, int states) {
                        : SquaredDistance(row.first(states), row.last(states)));
 }
 
+bool StateAt(const Path& path, double time, VectorRef state) {
+  const auto& [x, times] = path;
+  if (x.rows() == 1) return Copy(x[0], state), time == times[0];
+  const auto after = std::lower_bound(times.begin() + 1, times.end() - 1, time);
+  const int t = static_cast<int>(after - times.begin());
+  const double share = (time - times[t - 1]) / (times[t] - times[t - 1]);
+  for (int j = 0; j < x.cols(); ++j) state[j] = std::lerp(x(t - 1, j), x(t, j), share);
+  return share > -0.01 && share < 1.01;
+}
+
+Path Deviation(Path path, int states) {
+  if (path.states.cols() == states) return path;
+  Matrix x(path.states.Cols(0, states));
+  for (int t = 0; t < x.rows(); ++t) {
+    for (int j = 0; j < states; ++j) x(t, j) -= path.states(t, states + j);
+  }
+  return {std::move(x), std::move(path.times)};
+}
+
 Samples MakeSamples(const Path& path, int states, Difference difference, int window, bool trim,
                     bool start) {
   const Smoothed smoothed = difference.discrete ? Smoothed() : Smooth(path, window, trim);
   const Matrix& x = difference.discrete ? path.states : smoothed.states;
-  const int count = std::max(0, x.rows() - (difference.discrete ? difference.stride : 0));
+  const int stride = difference.discrete ? difference.stride : 0;
+  const double longest = difference.discrete ? LongestStep(path.times, true) : 0;
+  std::vector<int> rows;  // those with no gap before the row `stride` later
+  for (int t = 0, since_gap = 0; t < x.rows(); ++t, ++since_gap) {
+    if (difference.discrete && t > 0 && path.times[t] - path.times[t - 1] > longest) since_gap = 0;
+    if (since_gap >= stride) rows.push_back(t - stride);
+  }
+  const int count = static_cast<int>(rows.size());
   Samples samples{Matrix(2 * count, x.cols()), Vector(count)};
-  for (int t = 0; t < count; ++t) {
-    samples.distances[t] = Distance(x[t], states);
+  for (int i = 0; i < count; ++i) {
+    const int t = rows[i];
+    samples.distances[i] = Distance(x[t], states);
     for (int j = 0; j < x.cols(); ++j) {
       const double half = difference.discrete ? 0 : smoothed.slopes(t, j) * difference.span / 2;
-      samples.points(2 * t, j) = x(t, j) - half;
-      samples.points(2 * t + 1, j) =
-          difference.discrete ? x(t + difference.stride, j) : x(t, j) + half;
+      samples.points(2 * i, j) = x(t, j) - half;
+      samples.points(2 * i + 1, j) = x(t + stride, j) + half;
     }
   }
   if (start) {

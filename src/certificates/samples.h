@@ -35,6 +35,12 @@ struct Samples {
 // ‖x‖ for a row of `states` numbers, and ‖x − y‖ for one of twice as many.
 double Distance(ConstVectorRef row, int states);
 
+// Writes the state at `time`, by linear interpolation. Returns false if the path does not cover it.
+bool StateAt(const Path& path, double time, VectorRef state);
+
+// x − y for a pair of trajectories side by side, and x for a single one.
+Path Deviation(Path path, int states);
+
 // With `start`, the first state is a sample that does not move, which a barrier must contain.
 Samples MakeSamples(const Path& path, int states, Difference difference, int window, bool trim,
                     bool start);

@@ -38,7 +38,7 @@ class Attempt {
       : s_(search), c_(std::move(candidate)), goal_(std::move(goal)) {
     // Left alone for long, a network finds ways between the samples that hold it down.
     const bool convex = c_.name != "network";
-    const int iterations = convex ? 100 : 40, first_rounds = convex ? 3 : 8,
+    const int iterations = convex ? 100 : 40, first_rounds = convex ? 3 : 6,
               most_rounds = convex ? 16 : 40;
     const double least_softness = convex ? 3e-4 : 0.016;
     // A quarter of the trajectories join late. How far they fall short then says how far new ones
@@ -49,7 +49,7 @@ class Attempt {
     Potential best = c_.potential;
     double softness = 0.1, least = std::numeric_limits<double>::infinity();
     for (int round = 1; round <= most_rounds; ++round) {
-      fit.Improve(softness, convex || round > 1 ? iterations : 300);
+      fit.Improve(softness, convex || round > 1 ? iterations : 150);
       const auto some = s_.samples.first(round < first_rounds ? early : s_.samples.size());
       values_ = ValuesOf(c_.potential, some);
       if (round == first_rounds) {
@@ -66,7 +66,10 @@ class Attempt {
       if (round >= first_rounds && goal_.rate == 0 && goal_.outliers == 0 && known > softness)
         break;
       if (worst - known > 3 * softness) continue;
-      if (round >= first_rounds && softness == least_softness) break;
+      // A network's maximum stays soft, so a gap that is small beside that can still cost much of
+      // the rate. It goes on until it has learned the samples that joined last.
+      const bool settled = convex || worst - known < 0.75 * softness;
+      if (round >= first_rounds && softness == least_softness && settled) break;
       softness = std::max(softness / (convex ? 5 : 2.6), least_softness);
     }
     if (std::isfinite(least)) c_.potential = best;
@@ -92,7 +95,7 @@ class Attempt {
     c_.merit =
         given > 0 ? safe / given : (best - std::min(shortfall_, best / 2)) / (kGoodShare * decay);
     if (c_.passes && given == 0) c_.kept = c_.rule.rate / (best - std::min(shortfall_, best / 2));
-    if (!c_.passes && given == 0) c_.rule.rate = 1e-3 * decay;
+    if (given == 0) c_.rule.rate = c_.passes ? std::min(c_.rule.rate, s_.most_rate) : 1e-3 * decay;
     return c_;
   }
 

@@ -35,6 +35,8 @@ struct Search {
   Difference difference;
   double radius = 0;
   Matrix unsafe = {};  // measured from the equilibrium
+  // What the slowest mode allows. Unless it is given, no rate without a level is higher.
+  double most_rate = std::numeric_limits<double>::infinity();
 
   // From the simplest class on, until one is good enough.
   std::vector<Candidate> Run() const;

@@ -90,10 +90,9 @@ double Residual(std::span<const Path> paths, int window, double from, double to)
 }  // namespace
 
 Smoothed Smooth(const Path& path, int window, bool trim) {
-  constexpr double kGap = 8;  // in median steps
   const int rows = path.states.rows();
   Smoothed result{Matrix(0, path.states.cols()), Matrix(0, path.states.cols()), {}};
-  const double gap = kGap * MedianStep(path.times);
+  const double gap = LongestStep(path.times, false);
   for (int first = 0, t = 1; t <= rows; ++t) {
     if (t < rows && path.times[t] - path.times[t - 1] <= gap) continue;
     if (t - first >= 5) {

@@ -165,6 +165,50 @@ TEST(Certify, ClaimsNothingFalse) {
   }
 }
 
+TEST(Certify, CopiesAndPiecesOfARunCountOnce) {
+  const std::vector<Path> runs = Simulate(Damped, {.count = 50});
+  const Claim once = Certify(runs).claim;
+  EXPECT_NEAR(once.error_bound, 1 - std::pow(0.01, 1.0 / 25), 1e-12);
+  std::vector<Path> copies, windows;
+  for (int k = 0; k < 20; ++k) {
+    for (const Path& run : runs) {
+      copies.push_back(run);
+      windows.push_back(EvenPath(Matrix(run.states.Rows(5 * k, 105)), 0.02));
+    }
+  }
+  for (const std::vector<Path>& paths : {copies, windows}) {
+    const Certificate found = Certify(paths);
+    EXPECT_EQ(found.claim.error_bound, once.error_bound);
+    EXPECT_NEAR(found.claim.rate, once.rate, 0.1);
+    EXPECT_EQ(found.repeats, 950);
+  }
+  EXPECT_EQ(Certify(copies, {.independent = true}).claim.holdout, 500);
+  copies.assign(60, runs[0]);
+  for (const Condition condition : {Condition::kLyapunov, Condition::kIncremental}) {
+    const Claim claim = Certify(copies, {.condition = condition}).claim;
+    EXPECT_TRUE(claim.failure.contains("59 of those given repeat others")) << claim.failure;
+  }
+}
+
+// The starts with x₀ > 1.9 go to (3, 0). They are 2.5% of all.
+TEST(Certify, TheBoundCoversTheStartsOfASecondAttractor) {
+  const Field field = [](const Point& x) {
+    return Point{-2 * std::tanh(x[0]) * (1 - x[0] / 1.9) * (1 - x[0] / 3) * 4 / (1 + x[0] * x[0]),
+                 -2 * x[1]};
+  };
+  for (const int samples : {200, 500}) {
+    const std::vector<Path> paths = Simulate(field, {.count = 1000, .samples = samples});
+    for (const bool discrete : {false, true}) {
+      const Certificate found = Certify(
+          paths, {.discrete = discrete, .function = FunctionClass::kPolynomial, .degree = 2});
+      EXPECT_GT(found.claim.error_bound, 0.025) << found.claim.Statement();
+      for (const int i : found.held_out) {
+        EXPECT_TRUE(paths[i].states(0, 0) < 1.91 || std::ranges::contains(found.offenders, i));
+      }
+    }
+  }
+}
+
 TEST(Certify, AQuadraticFailsOnVanDerPolAndAPolynomialPasses) {
   const ClosedLoop loop = ReversedVanDerPol();
   Random random(1);

@@ -58,6 +58,33 @@ def test_logs_give_the_same_claim_however_they_are_laid_out():
         assert "which is not the given equilibrium" in claim
 
 
+def test_a_log_that_is_given_again_adds_nothing():
+    table = np.vstack(list(logs(50)))
+    once = summary("certify", save("log.csv", table), *COLUMNS)
+    assert once["error_bound"] == pytest.approx(1 - 0.01 ** (1 / 25))
+    others = [save("copy.csv", table), save("rounded.csv", table.round(5))]
+    again = call("certify", *["log.csv"] * 18, *others, *COLUMNS)
+    assert once["statement"] in again.stdout and "950 of the 1000" in again.stderr
+
+
+@pytest.mark.parametrize("empty_row", [False, True])
+def test_no_step_spans_a_break_in_a_log(empty_row):
+    step = linalg.expm(0.02 * np.array([[0, 1], [-4, -1]]))
+    powers = np.array([np.linalg.matrix_power(step, k) for k in range(200)])
+    runs = [powers @ start for start in np.random.default_rng(0).uniform(-1, 1, (60, 2))]
+    # The clock runs on from trial to trial, and the first 30 also have a break in the middle.
+    missing = 1 if empty_row else 10
+    pieces = [piece for run in runs[:30] for piece in (run[:90], run[90 + missing :])] + runs[30:]
+    lines, time = ["t,q,v"], 0
+    for piece in pieces:
+        lines += [f"{0.02 * (time + k)},{q},{v}" for k, (q, v) in enumerate(piece)]
+        lines += ["nan,nan,nan"] * empty_row
+        time += len(piece) + missing
+    log = write("log.csv", "\n".join(lines))
+    ran = summary("certify", log, *COLUMNS, "--set", "certify.discrete=true")
+    assert ran["certified"] and ran["gamma"] == 0 and 20 <= ran["holdout"] <= 30
+
+
 def test_no_certificate_is_a_result():
     unstable = save("unstable.csv", np.vstack(list(logs(60, damping=-0.2))))
     ran = summary("certify", unstable, *COLUMNS, "--out", "a")

@@ -1,7 +1,6 @@
 """The learning targets, on the sweeps of bench/paper and so on seeds that nothing was tuned on."""
 
 import numpy as np
-import pytest
 from paper import sweep
 
 EXPLORERS = ("thompson", "optimistic")
@@ -105,6 +104,5 @@ def test_certificates():
     assert select("error_bound").max() <= 0.02 and select("floor").max() <= 0.05
 
 
-@pytest.mark.xfail(reason="one seed's rate is 0.87")
 def test_the_rate_of_a_network_certificate():
     assert sweep("certificates")("rate", "certify.function=network", "task=pendulum").min() >= 0.9

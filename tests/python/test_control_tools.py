@@ -6,6 +6,7 @@ import knr
 import numpy as np
 import pytest
 from command import ROOT, call
+from scipy import integrate
 
 
 def spirals(count=200, damping=1.0):
@@ -57,6 +58,91 @@ def test_a_certificate_holds_on_its_trajectories_and_survives_saving():
     assert timed.rate == pytest.approx(certificate.rate, rel=1e-3)
     unstable = knr.certify(spirals(damping=-0.1), dt=0.02)
     assert (unstable.certified, unstable.error_bound) == (False, 1) and unstable.offenders
+
+
+def simulate(field, starts, seconds):
+    """Has the shape (trajectories, samples, states), with a sample every 0.02 s."""
+    times = np.linspace(0, seconds, round(seconds / 0.02) + 1)
+    solution = integrate.solve_ivp(
+        lambda _, x: np.ravel(field(*x.reshape(starts.T.shape))),
+        (0, seconds),
+        starts.T.ravel(),
+        method="DOP853",
+        t_eval=times,
+        rtol=1e-11,
+        atol=1e-13,
+    )
+    return solution.y.reshape(*starts.T.shape, -1).transpose(1, 2, 0)
+
+
+def spring(q, v):
+    return v, -4 * q - 1.5 * v
+
+
+def box(count, states):
+    return np.random.default_rng(1).uniform(-1, 1, (count, states))
+
+
+def noisy(x, deviation):
+    return x + np.random.default_rng(2).normal(0, deviation, np.shape(x))
+
+
+def windows(runs):
+    return [run[3 * k : 3 * k + 120] for k in range(20) for run in runs]
+
+
+REPEATS = {
+    "copies": lambda runs: [*runs] * 20,
+    "noisy copies": lambda runs: noisy([*runs] * 20, 1e-3),
+    "rounded copies": lambda runs: [
+        run.round(places) for places in range(8, 2, -1) for run in runs
+    ],
+    "windows": lambda runs: windows(runs)[::-1],
+    "noisy windows": lambda runs: noisy(windows(runs), 1e-5),
+    "pieces that touch": lambda runs: [run[k : k + 50] for run in runs for k in range(0, 200, 50)],
+}
+
+
+@pytest.mark.parametrize("repeat", REPEATS.values(), ids=REPEATS)
+def test_repeats_do_not_lower_a_certificates_bound(repeat):
+    paths = repeat(simulate(spring, box(50, 2), 4))
+    found = knr.certify(paths, dt=0.02, function="quadratic")
+    assert found.holdout == 25 and found.repeats == pytest.approx(len(paths) - 50, abs=1)
+    assert found.error_bound == pytest.approx(1 - 0.01 ** (1 / 25))
+
+
+@pytest.mark.parametrize("noise", [0, 1e-3])
+def test_starts_that_are_close_or_share_an_orbit_are_no_repeats(noise):
+    narrow = simulate(spring, box(400, 2) / 20 + [1, 0], 3)
+    for paths in (narrow, simulate(lambda x: [-x], box(400, 1), 3)):
+        assert knr.certify(noisy(paths, noise), dt=0.02, function="quadratic").repeats == 0
+
+
+@pytest.mark.parametrize("growth", [0.05, 0, -0.1])
+@pytest.mark.parametrize("seconds", [3, 8])
+def test_fast_modes_do_not_hide_a_slow_one_from_a_certificate(growth, seconds):
+    x = simulate(lambda q, v, slow: (*spring(q, v), growth * slow), box(400, 3), seconds)
+    mixed = noisy(x * [1, 1, 0.03] @ [[1, 0.5, 0.3], [-0.4, 1, 0.2], [0.6, -0.3, 1]], 3e-4)
+    for paths in (x, x * [1, 1, 1e-3], mixed):
+        found = knr.certify(paths, dt=0.02)
+        assert found.certified == (growth < 0), found
+        assert found.rate <= -2 * growth if found.certified else "slow mode" in str(found)
+        assert knr.certify(paths[:, ::5], discrete=True).certified == (growth < 0)
+
+
+def test_a_certificate_sees_a_mode_that_grows_only_near_the_equilibrium():
+    x = simulate(lambda q, v, slow: (*spring(q, v), 0.05 * slow - slow**3), box(400, 3), 4)
+    assert "slow mode" in str(knr.certify(x, dt=0.02, function="quadratic"))
+
+
+@pytest.mark.parametrize("discrete", [False, True])
+def test_a_certificates_bound_covers_a_second_well(discrete):
+    starts = 0.6 * box(1000, 2)
+    starts[:25, 0] += 6
+    x = simulate(lambda q, v: (v, -4 * q * (1 - q / 3) * (1 - q / 6) - 2.5 * v), starts, 3)
+    found = knr.certify(x[:, ::2], dt=0.04, discrete=discrete)
+    assert found.certified and 0.025 < found.error_bound < 0.07
+    assert sum(i < 25 for i in found.offenders) >= found.violations - 1
 
 
 def test_the_commands_files_load():

@@ -19,6 +19,10 @@ struct Path {
 // times = 0, dt, 2·dt, ...
 Path EvenPath(Matrix states, double dt);
 
+// A step between `times` that is longer than this is a gap, which no sample of the condition spans.
+// A derivative can bridge a few missing rows, and a discrete step cannot.
+double LongestStep(const Vector& times, bool discrete);
+
 // Each is V̇ ≤ −rate·(V − level) at every sample. In discrete time V̇ is V(x') − V(x).
 enum class Condition {
   kLyapunov,     // the level is 0, or in discrete time γ/(1 − ρ)
@@ -48,6 +52,8 @@ struct CertifyOptions {
   FeaturePtr features = nullptr;         // ψ(x) of the convex class, in place of `function`
   Matrix safe = {}, unsafe = {};         // states, for a barrier; the starts count as safe too
   std::function<void()> poll = nullptr;  // called now and then; it may throw
+  // Set it if you drew each start yourself. Copies and pieces of one run are then not looked for.
+  bool independent = false;
 
   void List(Fields& fields);
 };
@@ -87,6 +93,7 @@ struct Certificate {
   // holdout, or of the others if it was never opened. A pair is listed by its first.
   std::vector<int> held_out = {}, offenders = {};
   std::vector<std::string> tried = {};  // for each class, in words, the best that it reached
+  int repeats = 0;  // trajectories that were copies or pieces of others, and were joined to them
 
   // V, or a barrier's B, for each row: a state, or two side by side if it is incremental.
   Vector Value(ConstMatrixRef states) const;
@@ -100,7 +107,8 @@ struct Certificate {
 // Throws what Certify would on account of its arguments.
 void CheckPaths(const std::vector<Path>& paths, const CertifyOptions& options);
 
-// Splits the trajectories, chooses everything on one part, and then looks at the other part once.
+// Joins trajectories that record the same run, splits the runs, chooses everything on one part, and
+// then looks at the other part once.
 // Finding no certificate is a result, and not an error.
 //
 //   const knr::Certificate certificate = knr::Certify(paths);

@@ -34,7 +34,7 @@ class Certifying final : public Job {
     Apply(settings);
     for (const std::string& number : SplitNames(equilibrium_)) {
       const std::optional<double> value = ToNumber(ParseValue(number));
-      Require(value.has_value(), "the equilibrium has \"{}\", which is not a number", number);
+      if (!value) Fail("the equilibrium has \"{}\", which is not a number", number);
       options_.equilibrium.push_back(*value);
     }
     names_ = from_folder_ ? loop_.task.problem.observations.names : system_.states;
@@ -85,12 +85,20 @@ class Certifying final : public Job {
       options_.equilibrium = FindGoal(loop_, options_.seed, progress);
       method = "That is where the loop ends up, from the task's own starts.";
     }
+    options_.independent = paths_.empty();
     if (paths_.empty()) Simulate(progress);
     options_.poll = [&] { progress.CheckStop(); };
     const Stopwatch stopwatch;
     const Certificate certificate = Certify(paths_, options_);
     result.summary.Set("fit_seconds", stopwatch.Seconds());
     certificate.Save(folder / "certificate.knr");
+    if (certificate.repeats > 0) {
+      const std::string note = std::format(
+          "{} of the {} trajectories are copies or pieces of others, and were joined to them.",
+          certificate.repeats, paths_.size());
+      progress.warn(note);
+      method += (method.empty() ? "" : " ") + note;
+    }
 
     const Claim& claim = certificate.claim;
     for (const auto& [key, value] : claim.Figures()) result.Show(key.c_str(), value);
@@ -121,7 +129,8 @@ class Certifying final : public Job {
       paths_[i] = from_folder_ ? PathOf(loop_, options_.equilibrium, options_.seed, i, progress)
                                : EvenPath(system_.draw(random), system_.dt);
       const std::lock_guard lock(mutex);
-      if (++done % 20 == 0 || done == trajectories_)
+      ++done;
+      if (done % 20 == 0 || done == trajectories_)
         progress.advance(done, trajectories_, "trajectories");
     });
   }

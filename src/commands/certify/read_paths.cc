@@ -1,3 +1,7 @@
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
 #include "commands/logs/logs.h"
 #include "core/linalg.h"
 #include "core/require.h"
@@ -7,6 +11,61 @@
 #include "sources.h"
 
 namespace knr {
+namespace {
+
+// Rows between two restarts of the time or changes of the group.
+struct Recording {
+  Path path;
+  std::vector<bool> after_empty_row;
+};
+
+// Whether row t is farther from the last row of `path` than the system could have gone. The measure
+// is its greatest speed over the last quarter of `path`.
+bool Jumps(const Space& space, const Path& path, const Path& all, int t) {
+  constexpr double kMargin = 4;
+  const auto speed = [&](int to, int j) {
+    const double change = all.states(to, j) - all.states(to - 1, j);
+    return std::abs(std::ranges::contains(space.angles, j) ? WrapAngle(change) : change) /
+           (all.times[to] - all.times[to - 1]);
+  };
+  const int steps = (path.states.rows() + 2) / 4;
+  for (int j = 0; j < space.size() && steps > 0; ++j) {
+    double fastest = 0;
+    for (int k = 1; k <= steps; ++k) fastest = std::max(fastest, speed(t - k, j));
+    // A sensor at rest may flicker, so the jump must also be a fair share of the state's range.
+    const auto [low, high] = std::ranges::minmax(Matrix(path.states.Cols(j, 1)).values());
+    const double least = (high - low) / 10 / (all.times[t] - all.times[t - 1]);
+    if (speed(t, j) > std::max(kMargin * fastest, least)) return true;
+  }
+  return false;
+}
+
+// Appends the trajectories of a recording. What follows a break is a start of its own only if the
+// state jumps, since a bound that counted the parts of one run would be too small. With
+// `one_run` it never is.
+void SplitAtBreaks(const Recording& recording, const Space& space, bool one_run,
+                   std::vector<Path>& paths) {
+  constexpr int kLeastRows = 5;  // that a trajectory needs
+  const Path& all = recording.path;
+  const double longest = LongestStep(all.times, false);
+  paths.emplace_back();
+  double delay = 0;
+  for (int t = 0; t < all.states.rows(); ++t) {
+    const bool gap = t > 0 && all.times[t] - all.times[t - 1] > longest;
+    if (gap || (t > 0 && recording.after_empty_row[t])) {
+      if (!one_run && std::min(paths.back().states.rows(), all.states.rows() - t) >= kLeastRows &&
+          Jumps(space, paths.back(), all, t)) {
+        paths.emplace_back();
+      } else if (!gap) {
+        delay += longest;  // which makes a gap of the empty row
+      }
+    }
+    paths.back().states.AppendRow(all.states[t]);
+    paths.back().times.push_back(all.times[t] + delay);
+  }
+}
+
+}  // namespace
 
 void PathOptions::List(Fields& fields) {
   fields.Add("state", state, "The columns of the state, separated by commas.");
@@ -37,20 +96,26 @@ std::vector<Path> ReadPaths(const std::vector<std::string>& files, const PathOpt
   std::vector<Path> paths;
   for (size_t i = 0; i < files.size(); ++i) {
     const Matrix table = std::move(tables[i]);
-    const size_t before = paths.size();
+    std::vector<Recording> recordings;
+    bool after_empty_row = false;
     for (int t = 0, last = -1; t < table.rows(); ++t) {
       const bool same =
           last >= 0 && (options.group.empty() || table[t].back() == table[last].back());
       if (!AllFinite(table[t]) || (same && table(t, n) == table(last, n))) {
         ++dropped;
+        after_empty_row |= std::ranges::all_of(table[t], [](double x) { return std::isnan(x); });
         continue;
       }
-      if (!same || table(t, n) < table(last, n)) paths.emplace_back();
-      paths.back().states.AppendRow(table[t].first(n));
-      paths.back().times.push_back(table(t, n));
+      if (!same || table(t, n) < table(last, n)) recordings.emplace_back();
+      Recording& recording = recordings.back();
+      recording.path.states.AppendRow(table[t].first(n));
+      recording.path.times.push_back(table(t, n));
+      recording.after_empty_row.push_back(std::exchange(after_empty_row, false));
       last = t;
     }
-    Require(paths.size() > before, "{} has no usable row", files[i]);
+    Require(!recordings.empty(), "{} has no usable row", files[i]);
+    for (const Recording& recording : recordings)
+      SplitAtBreaks(recording, space, !options.group.empty(), paths);
   }
   // Angles are made continuous, on the turn that ends nearest to the equilibrium.
   for (Path& path : paths) {

@@ -15,6 +15,9 @@ struct PathOptions {
 
 // A file is one trajectory, or several: another begins where the time starts again, or where the
 // column `group` changes. Rows with an empty cell, or a repeated time, are left out and counted.
+//
+// A long gap in time, or a row with no cell at all, is a break that no step spans. If the state
+// jumps there and no `group` is given, another trajectory begins. Otherwise the same one goes on.
 std::vector<Path> ReadPaths(const std::vector<std::string>& files, const PathOptions& options,
                             const Vector& equilibrium, std::int64_t& dropped);
 
