@@ -78,7 +78,7 @@ def test_no_step_spans_a_break_in_a_log(empty_row):
     lines, time = ["t,q,v"], 0
     for piece in pieces:
         lines += [f"{0.02 * (time + k)},{q},{v}" for k, (q, v) in enumerate(piece)]
-        lines += ["nan,nan,nan"] * empty_row
+        lines += [",,"] * empty_row
         time += len(piece) + missing
     log = write("log.csv", "\n".join(lines))
     ran = summary("certify", log, *COLUMNS, "--set", "certify.discrete=true")

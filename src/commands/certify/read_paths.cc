@@ -13,12 +13,6 @@
 namespace knr {
 namespace {
 
-// Rows between two restarts of the time or changes of the group.
-struct Recording {
-  Path path;
-  std::vector<bool> after_empty_row;
-};
-
 // Whether row t is farther from the last row of `path` than the system could have gone. The measure
 // is its greatest speed over the last quarter of `path`.
 bool Jumps(const Space& space, const Path& path, const Path& all, int t) {
@@ -40,29 +34,36 @@ bool Jumps(const Space& space, const Path& path, const Path& all, int t) {
   return false;
 }
 
-// Appends the trajectories of a recording. What follows a break is a start of its own only if the
-// state jumps, since a bound that counted the parts of one run would be too small. With
-// `one_run` it never is.
-void SplitAtBreaks(const Recording& recording, const Space& space, bool one_run,
-                   std::vector<Path>& paths) {
+// Appends the trajectories among rows whose time only goes forward. What follows a gap is a start
+// of its own only if the state jumps, since a bound that counted the parts of one run would be too
+// small. With `one_run` it never is.
+void SplitAtGaps(const Path& all, const Space& space, bool one_run, std::vector<Path>& paths) {
   constexpr int kLeastRows = 5;  // that a trajectory needs
-  const Path& all = recording.path;
   const double longest = LongestStep(all.times, false);
   paths.emplace_back();
-  double delay = 0;
   for (int t = 0; t < all.states.rows(); ++t) {
     const bool gap = t > 0 && all.times[t] - all.times[t - 1] > longest;
-    if (gap || (t > 0 && recording.after_empty_row[t])) {
-      if (!one_run && std::min(paths.back().states.rows(), all.states.rows() - t) >= kLeastRows &&
-          Jumps(space, paths.back(), all, t)) {
-        paths.emplace_back();
-      } else if (!gap) {
-        delay += longest;  // which makes a gap of the empty row
-      }
+    if (gap && !one_run &&
+        std::min(paths.back().states.rows(), all.states.rows() - t) >= kLeastRows &&
+        Jumps(space, paths.back(), all, t)) {
+      paths.emplace_back();
     }
     paths.back().states.AppendRow(all.states[t]);
-    paths.back().times.push_back(all.times[t] + delay);
+    paths.back().times.push_back(all.times[t]);
   }
+}
+
+// The steps of the paths, as those of a system whose control is always 0.
+Transitions StepsOf(const std::vector<Path>& paths) {
+  Transitions steps;
+  for (const Path& path : paths) {
+    for (int t = 1; t < path.states.rows(); ++t) {
+      steps.x.AppendRow(path.states[t - 1]);
+      steps.next.AppendRow(path.states[t]);
+    }
+  }
+  steps.u = Matrix(steps.x.rows(), 1);
+  return steps;
 }
 
 }  // namespace
@@ -71,17 +72,15 @@ void PathOptions::List(Fields& fields) {
   fields.Add("state", state, "The columns of the state, separated by commas.");
   fields.Add("time", time, "A column of times. Where it starts again, so does a trajectory.");
   fields.Add("angles", angles, "Those of the state's columns that are angles, in radians.");
+  fields.Add("degrees", degrees, "Those that are angles in degrees. They are turned into radians.");
   fields.Add("group", group, "A column of numbers that tells a file's trajectories apart.");
 }
 
 std::vector<Path> ReadPaths(const std::vector<std::string>& files, const PathOptions& options,
                             const Vector& equilibrium, std::int64_t& dropped) {
-  const Space space = LogOptions{
-      .state = options.state,
-      .control = {},
-      .angles = options.angles,
-      .time = {},
-      .group = {}}.Observations();
+  const LogOptions log{
+      .state = options.state, .angles = options.angles, .degrees = options.degrees};
+  const Space space = log.Observations();
   const int n = space.size();
   Require(!options.time.empty(), "--time must name the column of times");
   Require(equilibrium.empty() || std::ssize(equilibrium) == n,
@@ -95,28 +94,26 @@ std::vector<Path> ReadPaths(const std::vector<std::string>& files, const PathOpt
 
   std::vector<Path> paths;
   for (size_t i = 0; i < files.size(); ++i) {
-    const Matrix table = std::move(tables[i]);
-    std::vector<Recording> recordings;
-    bool after_empty_row = false;
+    Matrix table = std::move(tables[i]);
+    log.ToRadians(table);
+    std::vector<Path> recordings;  // between restarts of the time, and changes of the group
     for (int t = 0, last = -1; t < table.rows(); ++t) {
       const bool same =
           last >= 0 && (options.group.empty() || table[t].back() == table[last].back());
       if (!AllFinite(table[t]) || (same && table(t, n) == table(last, n))) {
         ++dropped;
-        after_empty_row |= std::ranges::all_of(table[t], [](double x) { return std::isnan(x); });
         continue;
       }
       if (!same || table(t, n) < table(last, n)) recordings.emplace_back();
-      Recording& recording = recordings.back();
-      recording.path.states.AppendRow(table[t].first(n));
-      recording.path.times.push_back(table(t, n));
-      recording.after_empty_row.push_back(std::exchange(after_empty_row, false));
+      recordings.back().states.AppendRow(table[t].first(n));
+      recordings.back().times.push_back(table(t, n));
       last = t;
     }
     Require(!recordings.empty(), "{} has no usable row", files[i]);
-    for (const Recording& recording : recordings)
-      SplitAtBreaks(recording, space, !options.group.empty(), paths);
+    for (const Path& recording : recordings)
+      SplitAtGaps(recording, space, !options.group.empty(), paths);
   }
+  if (!space.angles.empty()) RequireRadians(StepsOf(paths), log);
   // Angles are made continuous, on the turn that ends nearest to the equilibrium.
   for (Path& path : paths) {
     for (const int j : space.angles) {

@@ -8,7 +8,7 @@
 namespace knr {
 
 struct PathOptions {
-  std::string state, time, angles, group;
+  std::string state, time, angles, degrees, group;
 
   void List(Fields& fields);
 };

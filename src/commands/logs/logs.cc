@@ -35,9 +35,7 @@ Matrix ReadTable(const std::string& file, std::vector<std::string> columns,
     columns.push_back(named.empty() ? usual : named);
   }
   Matrix table = ReadColumns(file, columns, reading);
-  for (const int j : LogOptions{options.state, "", options.degrees, "", ""}.Observations().angles) {
-    for (int t = 0; t < table.rows(); ++t) table(t, j) *= kPi / 180;
-  }
+  options.ToRadians(table);
   return table;
 }
 
@@ -112,6 +110,12 @@ Space LogOptions::Observations() const {
       space.angles.push_back(i);
   }
   return space;
+}
+
+void LogOptions::ToRadians(MatrixRef table) const {
+  for (const int j : LogOptions{.state = state, .angles = degrees}.Observations().angles) {
+    for (int t = 0; t < table.rows; ++t) table(t, j) *= kPi / 180;
+  }
 }
 
 Space LogOptions::Controls() const { return NamedSpace("--control", control); }

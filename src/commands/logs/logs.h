@@ -10,14 +10,15 @@ namespace knr {
 
 // Which columns of a log mean what. The lists are comma-separated names.
 struct LogOptions {
-  std::string state, control, angles, time, group;
+  std::string state = {}, control = {}, angles = {}, degrees = {}, time = {}, group = {};
   int control_shift = 0;
-  std::string degrees = {};
 
   void List(Fields& fields);
   // Each throws if the lists do not fit together.
   Space Observations() const;
   Space Controls() const;
+  // Converts the columns that are in degrees, in a table that begins with the state's.
+  void ToRadians(MatrixRef table) const;
 };
 
 // The usable transitions of some logs, in order.
