@@ -74,6 +74,7 @@ Vector Agent::Act(ConstVectorRef observation, double budget_seconds) {
   Require(budget_seconds >= 0, "the budget is {} seconds; it must not be negative", budget_seconds);
   if (episode_ == 0) BeginEpisode();
   if (!learner_.held_control().empty()) return learner_.held_control();
+  learner_.CheckCost(observation);
   planner_->SetBudget(budget_seconds);
   // A system that runs past its episode's length is taken to have no end. So is one with a value,
   // which stands for all that follows a plan.

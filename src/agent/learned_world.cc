@@ -43,8 +43,9 @@ void LearnedWorld::Add(const Experience& step) {
   if (step.IsWhole(model_.history())) {
     model_.Add(step.x, Concatenated({step.u, step.memory}), step.next);
   }
+  const std::int64_t doubts = reward_.outliers();
   AddOutcome(step);
-  if (value_) AddToValue(step);
+  if (value_ && (problem_.cost || reward_.outliers() <= doubts)) AddToValue(step);
   // Whoever does not call Refine still gets features on the scale of the data.
   if (!warming_up()) model_.KeepScale();
 }
@@ -53,11 +54,20 @@ void LearnedWorld::AddOutcome(const Experience& step) {
   const bool has_reward = !std::isnan(step.reward);
   termination_.Add(step.next, step.terminated, has_reward ? step.reward : 0);
   if (step.terminated) {
-    termination_.Refit(reward_.Mean() > 0);  // the episode is over, so there is time
+    RefitTermination();  // the episode is over, so there is time
   } else if (has_reward) {
-    reward_.Add(step, step.IsWhole(model_.history()));
+    reward_.Add(step, NothingPays());
     if (NeedsNovelty()) novelty_.Add(step.next);
   }
+}
+
+void LearnedWorld::RefitTermination() {
+  termination_.Refit(reward().Mean() > 0,
+                     std::max(std::abs(reward().least()), std::abs(reward().most())));
+}
+
+std::int64_t LearnedWorld::outliers() const {
+  return glitches_ + model_.outliers() + reward_.outliers() + (termination_.has_outlier() ? 1 : 0);
 }
 
 void LearnedWorld::AddToValue(const Experience& step) {
@@ -74,7 +84,7 @@ void LearnedWorld::AddToValue(const Experience& step) {
 }
 
 bool LearnedWorld::Refine() {
-  if (termination_.RefitDue()) termination_.Refit(reward_.Mean() > 0);
+  if (termination_.RefitDue()) RefitTermination();
   reward_.Refine();
   if (value_) value_->Refine();
   if (!model_.RefitDue()) return false;
@@ -87,16 +97,16 @@ CostPtr LearnedWorld::GivenCost() const {
 }
 
 bool LearnedWorld::NothingPays() const {
-  return NeedsNovelty() &&
-         (!termination_.prediction() || termination_.most_reward() <= kStepsAhead * reward_.Mean());
+  return NeedsNovelty() && (!termination_.prediction() ||
+                            termination_.most_reward() <= kStepsAhead * reward().Mean());
 }
 
 CostPtr LearnedWorld::MakeCost(bool explores, std::uint64_t seed) const {
   const CostPtr given = GivenCost();
-  const double first = reward_.first(), width = reward_.width();
+  const double first = reward().first(), width = reward().width();
   CostParts parts{problem_.observations.size(), problem_.controls.size(), model_.history().size(),
                   given};
-  if (!given) reward_.Describe(seed, parts);
+  if (!given) reward().Describe(seed, parts);
   if (termination_.prediction() && !(given && given->uses().termination)) {
     parts.termination = termination_.prediction();
     if (!given) {  // a given cost holds for the last step too
@@ -106,12 +116,12 @@ CostPtr LearnedWorld::MakeCost(bool explores, std::uint64_t seed) const {
     parts.reads_termination =
         !given && (width > 0 || parts.least_final != first || parts.most_final != first);
     // If only survival counts, nothing else would keep the system from drifting to the edge.
-    if (SurvivalPays() && reward_.IgnoresState()) {
-      parts.caution = 0.8 * reward_.Mean();
+    if (SurvivalPays() && reward().IgnoresState()) {
+      parts.caution = 0.8 * reward().Mean();
       parts.reads_termination = true;
     }
     // A terminal value already counts what survival earns.
-    if (!value()) parts.survival_value = kStepsAhead * std::max(0.0, reward_.Mean());
+    if (!value()) parts.survival_value = kStepsAhead * std::max(0.0, reward().Mean());
   }
   if (explores && NeedsNovelty()) {
     // At first the bonus must outweigh the control cost, or the agent never moves. Once a
@@ -130,6 +140,7 @@ void LearnedWorld::Save(Record& record) const {
   reward_.Save(outcomes);
   outcomes.Set("termination", termination_.Save());
   outcomes.Set("novel_states", novelty_.states());
+  outcomes.Set("glitches", glitches_);
   record.Set("outcomes", outcomes);
   record.Set("model", model_.Save());
   if (value_) record.Set("value", value_->Save());
@@ -138,6 +149,7 @@ void LearnedWorld::Save(Record& record) const {
 void LearnedWorld::Restore(const Record& record) {
   const Record outcomes = record.GetChild("outcomes");
   reward_.Restore(outcomes);
+  if (outcomes.Has("glitches")) glitches_ = outcomes.GetInt("glitches");
   termination_.Restore(outcomes.GetChild("termination"));
   const Matrix& states = outcomes.GetMatrix("novel_states", -1, problem_.observations.size());
   for (int i = 0; i < states.rows(); ++i) novelty_.Add(states[i]);

@@ -4,7 +4,9 @@
 #include <ranges>
 
 #include "core/require.h"
+#include "first_steps.h"
 #include "learned_world.h"
+#include "observation_screen.h"
 
 namespace knr {
 
@@ -25,13 +27,28 @@ struct Learner::State {
     return *world;
   }
 
-  void Learn(const Experience& step) { Edit().Add(step); }
+  void Learn(Experience step) { Take(screen.Add(std::move(step), world->model())); }
+
+  void Take(const ObservationScreen::Verdict& verdict) {
+    if (verdict.glitches > 0) Edit().CountGlitches(verdict.glitches);
+    for (const Experience& step : verdict.steps) {
+      if (std::shared_ptr<LearnedWorld> mended = first_steps.Add(step, *world)) {
+        world = std::move(mended);
+        Edit();
+      } else {
+        Edit().Add(step);
+      }
+    }
+  }
 
   std::shared_ptr<LearnedWorld> world;
   std::int64_t revision = 0;
+  CostPtr checked_cost = nullptr;
   bool holds_back, frozen = false;
   RecentSteps recent;
   std::vector<Experience> held_back = {};
+  ObservationScreen screen = {};
+  FirstSteps first_steps = {};
 };
 
 Learner::Learner(Problem problem, const AgentOptions& options)
@@ -62,6 +79,24 @@ void Learner::Limit(VectorRef control) const {
   problem.controls.Project(control);
 }
 
+void Learner::CheckCost(ConstVectorRef observation) {
+  constexpr int kTries = 64;
+  const Problem& problem = state_->world->problem();
+  if (!problem.cost || problem.cost == state_->checked_cost) return;
+  Random random(0);
+  Scratch scratch;
+  Vector x(std::from_range, observation);
+  for (int tried = 0;
+       !std::isfinite(problem.cost->Running({x, problem.controls.Sample(random), x}, scratch));
+       ++tried) {
+    Require(tried < kTries,
+            "the reward, or cost, is not a finite number at this state or at any of {} others",
+            kTries);
+    x = problem.observations.Sample(random);
+  }
+  state_->checked_cost = problem.cost;
+}
+
 void Learner::BeginEpisode(CostPtr cost) {
   if (cost && cost != state_->world->problem().cost) state_->Edit().SetCost(std::move(cost));
   EndEpisode();
@@ -82,7 +117,8 @@ void Learner::Observe(const Transition& step) {
   Check(step);
   std::optional<Experience> whole = state_->recent.Add(step);
   if (!whole || state_->frozen) return;
-  state_->holds_back ? state_->held_back.push_back(std::move(*whole)) : state_->Learn(*whole);
+  state_->holds_back ? state_->held_back.push_back(std::move(*whole))
+                     : state_->Learn(std::move(*whole));
 }
 
 bool Learner::Refine() {
@@ -92,6 +128,7 @@ bool Learner::Refine() {
 
 void Learner::EndEpisode() {
   for (const Experience& step : std::exchange(state_->held_back, {})) state_->Learn(step);
+  state_->Take(state_->screen.Flush(state_->world->model()));
 }
 
 void Learner::Freeze() {
@@ -132,9 +169,15 @@ void Learner::SetModel(Model model) {
   Require(model.repeat() == own.repeat(), "the model has model.repeat = {}, and the agent {}",
           model.repeat(), own.repeat());
   state_->Edit().SetModel(std::move(model));
+  if (state_->first_steps.started()) state_->first_steps.Close();
 }
 
 void Learner::Save(Record& record) const {
+  if (state_->screen.holds_a_step()) {  // a loaded learner starts a new episode
+    Learner ended = *this;
+    ended.EndEpisode();
+    return ended.Save(record);
+  }
   state_->world->Save(record);
   Matrix rows;
   for (const Experience& step : state_->held_back) rows.AppendRow(step.Row());
@@ -144,6 +187,7 @@ void Learner::Save(Record& record) const {
 void Learner::Restore(const Record& record, const Prior& code) {
   SetModel(Model::Load(record.GetChild("model"), code));
   state_->Edit().Restore(record);
+  if (!warming_up()) state_->first_steps.Close();
   const History& history = state_->world->model().history();
   const Matrix& rows = record.GetMatrix("held_back");
   Require(rows.rows() == 0 || rows.cols() == history.Inputs().size() + history.observations() + 3,

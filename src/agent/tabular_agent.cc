@@ -40,11 +40,12 @@ Vector PointAt(const Space& space, size_t index) {
   return point;
 }
 
-// A draw from the gamma distribution, by the approximation of Wilson and Hilferty. Such weights,
-// over their sum, are a draw of the outcomes' chances from their Dirichlet posterior.
-double DrawWeight(double count, double normal) {
-  const double root = 1 - 1 / (9 * count) + normal / (3 * std::sqrt(count));
-  return count * std::pow(std::max(root, 0.1), 3);
+// A draw from the gamma distribution. Such weights, over their sum, are a draw of the outcomes'
+// chances from their Dirichlet posterior. Gamma(a) is Gamma(a + 1)·U^(1/a), and the first factor is
+// by the approximation of Wilson and Hilferty.
+double DrawWeight(double count, Random& random) {
+  const double root = 1 - 1 / (9 * (count + 1)) + random.Normal() / (3 * std::sqrt(count + 1));
+  return std::max((count + 1) * std::pow(root, 3) * std::pow(random.Uniform(), 1 / count), 1e-9);
 }
 
 }  // namespace
@@ -183,9 +184,11 @@ void TabularAgent::Plan() {
     if (visited.empty() || visited.back() != state) visited.push_back(state);
     // The same random numbers all through an episode, so that its draw is held.
     Random random(DeriveSeed(options_.seed, "exploration", episode_), "", pair);
+    // Only the ratios of the weights matter, so the unknown outcome's draw scales the others.
+    const double scale = draws ? unknown_weight_ / DrawWeight(unknown_weight_, random) : 1;
     for (Outcome& outcome : outcomes) {
       if (outcome.count == 0) continue;
-      outcome.weight = draws ? DrawWeight(outcome.count, random.Normal()) : outcome.count;
+      outcome.weight = draws ? scale * DrawWeight(outcome.count, random) : outcome.count;
       const double deviations = draws ? random.Normal() : explores ? options_.practical_radius : 0;
       outcome.drawn_reward = outcome.reward + deviations * noise / std::sqrt(outcome.count);
     }

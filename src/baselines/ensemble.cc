@@ -146,7 +146,8 @@ class Ensemble final : public Controller {
   }
 
   Vector Act(ConstVectorRef observation) override {
-    const Learner& first = learners_[0];
+    Learner& first = learners_[0];
+    first.CheckCost(observation);
     if (!first.held_control().empty()) return first.held_control();
     Vector state;
     for (const Learner& learner : learners_) state.append_range(learner.PlanningState(observation));

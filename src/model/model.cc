@@ -90,8 +90,6 @@ void Model::Refit() {
   regression_->TryNetwork();
 }
 
-void Model::RefitWith(const TrainingRows& more) { regression_->Refit(FitEffort::kEvidence, more); }
-
 double Model::weight_bound() const {
   return options_.weight_bound > 0 ? options_.weight_bound : prior_.weight_bound;
 }
@@ -134,8 +132,11 @@ void Model::Take(ConstMatrixRef x, ConstMatrixRef u, ConstMatrixRef next, bool r
   Vector weights(z.rows(), 1);
   if (regression_->fitted()) Uncensor(z, next, targets, weights);
   const TrainingRows rows{z, targets, AsColumn(weights)};
+  const std::int64_t outliers = outliers_;
   refit ? RefitWith(rows) : regression_->Add(rows);
-  for (int i = 0; i < z.rows(); ++i) envelope_.Add(x[i], next[i], targets[i]);
+  // A fit that left rows out has made the envelope anew.
+  for (int i = 0; outliers == outliers_ && i < z.rows(); ++i)
+    envelope_.Add(x[i], next[i], targets[i]);
 }
 
 // A state that ends on its bound was cut short there, as it is in rollouts. So a prediction past

@@ -19,6 +19,7 @@ Record Model::Save() const {
   if (prior_.nominal) record.Set("prior.nominal", true);
   record.Set("regression", regression_->Save());
   record.Set("envelope", envelope_.Save());
+  if (outliers_ > 0) record.Set("outliers", outliers_);
   return record;
 }
 
@@ -42,6 +43,7 @@ Model Model::Load(const Record& record, const Prior& custom) {
   Model model(record.GetSpace("observations"), record.GetSpace("controls"), prior, options);
   model.regression_->Restore(record.GetChild("regression"));
   model.envelope_.Restore(record.GetChild("envelope"));
+  if (record.Has("outliers")) model.outliers_ = record.GetInt("outliers");
   return model;
 }
 

@@ -70,6 +70,12 @@ void Regression::Refit(FitEffort effort, const TrainingRows& more) {
   }
 }
 
+Regression Regression::Emptied() const {
+  Regression copy = *this;
+  copy.data_ = Matrix(0, data_.cols());
+  return copy;
+}
+
 void Regression::TryNetwork() {
   constexpr double kClearlyBetter = 0.9;
   if (!basis_ || !basis_->undecided() || data_.rows() == 0) return;

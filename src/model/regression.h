@@ -22,6 +22,8 @@ class Regression {
   void Add(const TrainingRows& rows);
   // Fits the features and the noise to all rows so far, and to `more`.
   void Refit(FitEffort effort, const TrainingRows& more = {});
+  // A copy with the same features and no rows, to be refitted to others.
+  Regression Emptied() const;
   // Turns to a network for good, if nobody chose the map and a network predicts clearly better.
   void TryNetwork();
   // See Model::RefitDue.

@@ -5,6 +5,8 @@
 
 #include "core/linalg.h"
 #include "core/require.h"
+#include "coverage.h"
+#include "knr/core/statistics.h"
 #include "knr/model/posterior.h"
 #include "standardize.h"
 
@@ -143,7 +145,43 @@ void TerminationModel::Thin() {
   data_ = SelectRows(data_, kept);
 }
 
-void TerminationModel::Refit(bool avoided) {
+// The row of a final reward that is far from all the others, though its state is not; or −1. A goal
+// pays more than a fall too, but it lies apart from the falls.
+int TerminationModel::WildRow(double usual_reward) const {
+  constexpr int kLeastOthers = 4, kMostCompared = 200;
+  constexpr double kFar = 4, kApart = 2;
+  const int n = observations_.size();
+  std::vector<int> ends;
+  for (int i = 0; i < data_.rows(); ++i) {
+    if (data_(i, n) > 0) ends.push_back(i);
+  }
+  if (std::ssize(ends) <= kLeastOthers) return -1;
+  const auto reward = [&](int row) { return data_(row, n + 1); };
+  std::ranges::sort(ends, {}, reward);
+  if (reward(ends[1]) - reward(ends[0]) > reward(ends.back()) - reward(ends.end()[-2]))
+    std::ranges::reverse(ends);
+  const int suspect = ends.back();
+  ends.pop_back();
+  const double scale =
+      std::max({usual_reward, std::abs(reward(ends[0])), std::abs(reward(ends.back()))});
+  if (std::abs(reward(suspect) - reward(ends.back())) <= kFar * scale) return -1;
+
+  const Matrix points =
+      TransformColumns(StandardColumns(observations_, data_.Cols(0, n)), data_.Cols(0, n));
+  const auto nearest = [&](int row) {
+    double least = std::numeric_limits<double>::infinity();
+    for (const int other : ends) {
+      if (other != row) least = std::min(least, SquaredDistance(points[row], points[other]));
+    }
+    return std::sqrt(least);
+  };
+  Vector usual;
+  for (const int i : EvenlySpaced(static_cast<int>(ends.size()), kMostCompared))
+    usual.push_back(nearest(ends[i]));
+  return nearest(suspect) <= kApart * Quantile(usual, 0.75) ? suspect : -1;
+}
+
+void TerminationModel::Refit(bool avoided, double usual_reward) {
   surprise_ = 0;
   if (least_reward_ > most_reward_) return;
   const int n = observations_.size();
@@ -151,11 +189,20 @@ void TerminationModel::Refit(bool avoided) {
   const auto [features, prior_mean, distance] = MakeFeatures(observations_, states, avoided, seed_);
   const Matrix phi = (*features)(states);
 
+  const int wild = WildRow(usual_reward);
+  if (std::exchange(has_outlier_, wild >= 0) || has_outlier_) {
+    least_reward_ = std::numeric_limits<double>::infinity(), most_reward_ = -least_reward_;
+    for (int i = 0; i < data_.rows(); ++i) {
+      if (data_(i, n) == 0 || i == wild) continue;
+      least_reward_ = std::min(least_reward_, data_(i, n + 1));
+      most_reward_ = std::max(most_reward_, data_(i, n + 1));
+    }
+  }
   // The rewards are regressed about their middle, which the constant feature then carries.
   const double middle = (least_reward_ + most_reward_) / 2;
   Posterior rewards(phi.cols(), 1, {1});
   for (int i = 0; i < phi.rows(); ++i) {
-    if (data_(i, n) > 0) rewards.Add(phi[i], Vector{data_(i, n + 1) - middle});
+    if (data_(i, n) > 0 && i != wild) rewards.Add(phi[i], Vector{data_(i, n + 1) - middle});
   }
   Matrix weights(AsRow(FitLogistic(phi, data_.Cols(n, 1), prior_mean)));
   weights.AppendRow(rewards.Mean()[0]);
@@ -168,6 +215,7 @@ Record TerminationModel::Save() const {
   Record record;
   record.Set("data", data_);
   record.Set("numbers", Vector{surprise_, least_reward_, most_reward_});
+  if (has_outlier_) record.Set("outlier", true);
   if (!prediction_) return record;
   record.Set("features", prediction_->features()->Save());
   record.Set("weights", prediction_->weights());
@@ -178,6 +226,7 @@ void TerminationModel::Restore(const Record& record) {
   data_ = record.GetMatrix("data", -1, data_.cols());
   const Vector& numbers = record.GetVector("numbers", 3);
   surprise_ = numbers[0], least_reward_ = numbers[1], most_reward_ = numbers[2];
+  has_outlier_ = record.Has("outlier");
   if (!record.Has("weights")) return;
   prediction_.emplace(LoadFeatures(record.GetChild("features")), 3)
       .SetWeights(record.GetMatrix("weights"));

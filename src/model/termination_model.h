@@ -20,7 +20,8 @@ class TerminationModel {
   // After a termination, and after surviving where one was expected.
   bool RefitDue() const { return surprise_ >= 1; }
   // `avoided` says that termination is a loss; the prior is then centred on the first state.
-  void Refit(bool avoided);
+  // `usual_reward` is the size of the rewards of other steps.
+  void Refit(bool avoided, double usual_reward);
 
   // Three outputs: the logit of termination, the reward then, and the squared distance from the
   // prior's centre, in deviations of the data. Empty until a termination is fitted.
@@ -28,18 +29,22 @@ class TerminationModel {
   // Of the rewards at termination. `least` is above `most` while there are none.
   double least_reward() const { return least_reward_; }
   double most_reward() const { return most_reward_; }
+  // Whether one of those rewards was left out as wild.
+  bool has_outlier() const { return has_outlier_; }
 
   Record Save() const;
   void Restore(const Record& record);
 
  private:
   void Thin();
+  int WildRow(double usual_reward) const;
 
   Space observations_;
   std::uint64_t seed_;
   Matrix data_;  // rows of (x', terminated, reward)
   double surprise_ = 0;
   double least_reward_, most_reward_;
+  bool has_outlier_ = false;
   std::optional<WeightedFeatures> prediction_;
 };
 

@@ -25,14 +25,16 @@ TEST(Tile, FunctionsAgreeWithTheStandardLibrary) {
     }
   };
   OnEachInstructionSet([&] {
-    check([](auto a, auto b) { return sin(a) + cos(b); });
-    check([](auto a, auto b) { return exp(a) + log(Abs(b)); });
-    check([](auto a, auto b) { return tanh(a) + sqrt(Abs(b)) + tan(0.1 * a); });
-    check([](auto a, auto b) { return Atan2(a, b) + atan(a); });
-    check([](auto a, auto b) { return asin(0.1 * a) + acos(0.1 * b); });
-    check([](auto a, auto b) { return pow(a, 3) * pow(Abs(b), 0.7) * pow(b, -2); });
-    check([](auto a, auto b) { return Floor(a) + Clamp(b, -1, 2) + Min(a, b) - Max(a, 0.5); });
-    check([](auto a, auto b) {
+    check([](const auto& a, const auto& b) { return sin(a) + cos(b); });
+    check([](const auto& a, const auto& b) { return exp(a) + log(Abs(b)); });
+    check([](const auto& a, const auto& b) { return tanh(a) + sqrt(Abs(b)) + tan(0.1 * a); });
+    check([](const auto& a, const auto& b) { return Atan2(a, b) + atan(a); });
+    check([](const auto& a, const auto& b) { return asin(0.1 * a) + acos(0.1 * b); });
+    check([](const auto& a, const auto& b) { return pow(a, 3) * pow(Abs(b), 0.7) * pow(b, -2); });
+    check([](const auto& a, const auto& b) {
+      return Floor(a) + Clamp(b, -1, 2) + Min(a, b) - Max(a, 0.5);
+    });
+    check([](const auto& a, const auto& b) {
       return Select((a > b && !(a >= 5.0)) || b <= -8.0, WrapAngle(a), -b);
     });
   });

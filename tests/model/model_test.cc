@@ -2,6 +2,7 @@
 
 #include "core/linalg.h"
 #include "dynamics_laws.h"
+#include "model/evidence.h"
 
 namespace knr {
 namespace {

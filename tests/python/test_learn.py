@@ -1,6 +1,5 @@
 import json
 import runpy
-from importlib.util import find_spec
 from pathlib import Path
 
 import knr
@@ -8,14 +7,7 @@ import numpy as np
 import pytest
 from command import ROOT, call, need, rows, summary
 
-
-@pytest.fixture(autouse=True)
-def gymnasium():
-    need("gymnasium", find_spec("gymnasium"))
-    import environments  # noqa: F401
-    import gymnasium
-
-    return gymnasium
+pytestmark = pytest.mark.usefixtures("gymnasium")
 
 
 def true_pendulum(x, u):

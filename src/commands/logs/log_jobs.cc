@@ -112,6 +112,13 @@ class Fitting final : public LogJob {
     model_->Fit(data().x, data().u, data().next);
     progress.advance(2, 2, "fitted");
 
+    result.summary.Set("outliers", model_->outliers());
+    if (model_->outliers() > 0) {
+      Warn(std::format("left out {} wild values, which the steps around them do not agree with",
+                       model_->outliers()),
+           result, progress);
+    }
+
     Record record = model_->Save();
     record.Set("log", FieldsOf("", log_options()).Get());
     record.Set("time_step", logs().time_step());
