@@ -49,12 +49,15 @@ def freeze_normalizers(env: Any) -> None:
             if not _is(layer, name):
                 continue
             dependant = next((other for other in outside if other in dependants), None)
-            if dependant and getattr(layer, statistics).count < 1:
+            fresh = getattr(layer, statistics).count < 1
+            if dependant and fresh:
                 raise ValueError(
                     f"{dependant} lies outside a {name} that has seen no data. knr must stop that "
                     "wrapper's statistics, and finds its own scales, so remove both wrappers"
                 )
             layer.update_running_mean = False
+            if fresh:
+                layer.epsilon = 0.0  # its mean is 0 and its variance 1, so now it changes nothing
         outside.append(kind(layer))
 
 
