@@ -9,6 +9,10 @@ if(TARGET knr_mujoco)
   target_link_libraries(knr_bench PRIVATE knr_mujoco)
 endif()
 
+add_executable(libraries_bench EXCLUDE_FROM_ALL libraries_bench.cc)
+target_link_libraries(libraries_bench PRIVATE knr::knr knr_private_headers knr_warnings
+                      Eigen3::Eigen nlohmann_json::nlohmann_json)
+
 # The baselines and the machine's peak are built for this very CPU, and for AVX2 alone.
 foreach(arch native haswell)
   add_executable(eigen_mppi_${arch} EXCLUDE_FROM_ALL peers/eigen_mppi.cc)
@@ -21,4 +25,4 @@ foreach(arch native haswell)
   endforeach()
 endforeach()
 
-add_custom_target(benchmarks DEPENDS knr_bench knr_command ${baselines})
+add_custom_target(benchmarks DEPENDS knr_bench libraries_bench knr_command ${baselines})

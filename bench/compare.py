@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import environments
+import gymnasium
 import knr
 import numpy as np
 import parts
@@ -75,6 +76,13 @@ def ddp() -> None:
         row(f"LQR {size}, an iteration", each, 1e3 * seconds, each / 1e3 / seconds)
 
 
+def libraries() -> None:
+    table("work, on one thread", "knr, ms", "the library, ms", "ratio")
+    for line in output(BUILD / "bench/libraries_bench").splitlines():
+        name, ours, theirs = line.split("\t")
+        row(name, float(ours), float(theirs), float(theirs) / float(ours))
+
+
 def agent() -> None:
     table("features", "Thompson step, ms", "optimistic step, ms", "ratio", "with one fixed W, ms")
     for features in (256, 512):
@@ -103,6 +111,9 @@ def sweep() -> None:
         for threads in (1, 2):
             options = ["--threads", threads, "--out", folder / f"on{threads}"]
             row(f"sweep of 200 maze runs, {threads} threads", *timed("sweep", file, *options))
+        start = time.perf_counter()
+        knr.sweep("maze", seeds=range(100, 300), episodes=20, out=folder / "python", quiet=True)
+        row("the same from Python, 2 threads", time.perf_counter() - start, "")
         # Copies of those runs, in 50 groups.
         for copy in range(50):
             for run in (folder / "on2").glob("seed=*"):
@@ -120,12 +131,13 @@ def python() -> None:
     def reward(x: Any, u: Any) -> Any:
         return -(np.arctan2(x[:, 1], x[:, 0]) ** 2 + 0.1 * x[:, 2] ** 2 + 0.001 * u[:, 0] ** 2)
 
+    plain: Any = gymnasium.Wrapper(knr.make("pendulum"))  # hides the task's own cost
     table("8 pendulum episodes", "C++, s", "Python, s", "ratio")
     for name, given in (("learned-reward", None), ("given-reward", reward)):
         times = []
         for _ in range(5):
             start = time.perf_counter()
-            knr.learn(knr.make("pendulum"), 8, 100, quiet=True, horizon=40, reward=given)
+            knr.learn(plain, 8, 100, quiet=True, horizon=40, reward=given)
             times.append(time.perf_counter() - start)
         ours = native(name, 8)["ms"] / 1000
         row(name, ours, min(times), min(times) / ours)
@@ -171,6 +183,7 @@ PARTS: dict[str, Callable[[], None]] = {
         mppi,
         ddp,
         planners,
+        libraries,
         agent,
         python,
         fit,
