@@ -34,5 +34,6 @@ dependencies:
   - numpy
   - scipy
   - gymnasium>=1.2
+  - distributed
   - jax
   - jaxlib=*=cpu*

@@ -1,7 +1,9 @@
-// The knr command, with a task, a feature map and a planner of your own. They get runs, sweeps and
-// reports like the built-in ones:
+// The knr command, with a task, a feature map, a prior, a planner and a controller of your own.
+// They get runs, sweeps and reports like the built-in ones:
 //
 //   custom_main run duffing --set model.map=cubic --planner coordinate-search
+//   custom_main run duffing --set model.prior=known-noise --label "cubic, fixed"
+//   custom_main run duffing --agent spring --set agent.gain=2
 //   custom_main sweep examples/custom_sweep.toml
 #include "coordinate_search.h"
 #include "knr/knr.h"
@@ -46,6 +48,28 @@ knr::FeaturePtr Cubic(const knr::Problem&, const knr::ModelOptions&, std::uint64
   return knr::MakeFeatures<2, 1, 4>(features, "cubic");
 }
 
+// With the noise and the size of the weights known beforehand, nothing is fitted by evidence.
+knr::Prior KnownNoise(const knr::Problem& problem, const knr::ModelOptions& options,
+                      std::uint64_t seed) {
+  return {.features = Cubic(problem, options, seed), .noise = 0.005, .weight_deviation = 0.1};
+}
+
+struct SpringOptions {
+  double gain = 1;
+
+  void List(knr::Fields& fields) { fields.Add("gain", gain, 0, 100, "Towards the goal."); }
+};
+
+// A baseline that learns nothing.
+class Spring final : public knr::Controller {
+ public:
+  explicit Spring(double gain) : gain_(gain) {}
+  knr::Vector Act(knr::ConstVectorRef x) override { return {gain_ * (1 - x[0] - x[1])}; }
+
+ private:
+  double gain_;
+};
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -53,5 +77,9 @@ int main(int argc, char** argv) {
   registry.AddTask<DuffingOptions>("duffing", "Cross from one well to the other", Duffing);
   registry.AddFeatures("cubic", Cubic);
   registry.AddPlanner("coordinate-search", CoordinateSearch::Make);
+  registry.AddPrior("known-noise", KnownNoise);
+  registry.AddController<SpringOptions>("spring", [](const SpringOptions& options, const auto&...) {
+    return std::make_unique<Spring>(options.gain);
+  });
   return knr::Main(registry, argc, argv);
 }

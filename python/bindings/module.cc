@@ -15,6 +15,7 @@ PYBIND11_MODULE(_core, module) {
         "install it with pip, in the environment of environment.yml");
   }
 #endif
+  module.attr("pybind11_version") = py::make_tuple(PYBIND11_VERSION_MAJOR, PYBIND11_VERSION_MINOR);
   module.attr("version") = knr::Version();
   py::register_local_exception_translator([](std::exception_ptr thrown) {
     try {

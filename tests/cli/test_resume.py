@@ -36,7 +36,12 @@ def test_a_run_killed_again_and_again_ends_as_an_unbroken_one():
 
 @pytest.mark.parametrize(
     "arguments",
-    [RUN, [*RUN, "--set", "agent.update=episode"], ["run", "maze", "--agent", "optimistic"]],
+    [
+        RUN,
+        [*RUN, "--set", "agent.update=episode"],
+        ["run", "maze", "--agent", "optimistic"],
+        [*RUN, "--agent", "explore-then-commit"],
+    ],
 )
 def test_a_finished_run_can_be_extended_and_never_shrinks(arguments):
     whole = summary(*arguments, "--episodes", 7, "--out", "whole")

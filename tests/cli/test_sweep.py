@@ -132,5 +132,32 @@ def test_a_users_task_features_and_planner_can_be_swept():
     call("plan", "duffing", "--model", model, "--set", "model.map=cubic", program=program)
 
 
+def test_a_users_prior_and_controller_can_be_swept_under_a_label():
+    program = BUILD / "examples/custom_main"
+    text = '[fixed]\ntask = "duffing"\nepisodes = 2\n{}\n[grid]\nseed = "1..2"\n{}'
+    fixed = text.format('label = "fixed"\n"model.prior" = "known-noise"', "")
+    spring = text.format('agent = "spring"', '"agent.gain" = [0, 2]')
+    for name, file in (("fixed", fixed), ("spring", spring)):
+        call("sweep", write("s.toml", file), "--out", f"all/{name}", program=program)
+    regrets = {g["label"]: g["regret_mean"] for g in summary("report", "all")["groups"]}
+    assert regrets.keys() == {"fixed", "agent.gain=0", "agent.gain=2"}
+    assert max(regrets["fixed"], regrets["agent.gain=2"]) < regrets["agent.gain=0"] / 3
+    assert (
+        len(
+            {
+                row["oracle_return"]
+                for row in rows("all/spring/episodes.csv") + rows("all/fixed/episodes.csv")
+            }
+        )
+        == 4
+    )
+
+
+def test_the_example_of_a_new_rule():
+    assert "timid" in call(program=BUILD / "examples/new_rule").stdout
+    assert list(Path("runs/new_rule/figures").glob("*cumulative-regret-mean.svg"))
+    assert len((ROOT / "examples/new_rule.cc").read_text().splitlines()) < 40
+
+
 def test_the_documented_sweep_runs():
     assert summary("sweep", ROOT / "examples/sweep.toml", "--episodes", 1)["finished"] == 60

@@ -34,6 +34,16 @@ def test_a_program_built_for_its_own_cpu_runs(way):
     call(program="build/user")
 
 
+def test_another_minor_version_is_not_compatible():
+    call("--install", BUILD, "--prefix", "installed", program="cmake")
+    project = (
+        "cmake_minimum_required(VERSION 4.4)\nproject(user CXX)\nfind_package(knr 0.3 REQUIRED)"
+    )
+    write("CMakeLists.txt", project)
+    prefix = f"-DCMAKE_PREFIX_PATH={Path('installed').resolve()}"
+    assert "compatible" in call("-B", "build", prefix, program="cmake", status=1).stderr
+
+
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_the_python_package_and_its_command_run(source):
     def in_conda(*words):

@@ -10,6 +10,7 @@
 #include "io/log_reader.h"
 #include "knr/adaptive/adaptive_controller.h"
 #include "knr/agent/agent.h"
+#include "knr/agent/tabular_agent.h"
 #include "knr/certificates/certificate.h"
 #include "knr/core/error.h"
 #include "knr/imitation/learned_policy.h"
@@ -88,7 +89,13 @@ bool TrySavedFile(std::string_view bytes) {
   const std::string_view kind = bytes.substr(std::min<size_t>(bytes.size(), 7));
   try {
     if (kind.starts_with("agent")) {
-      UseAgent(Agent::Load(path));
+      const Record record = Record::Load(path, "agent");
+      if (TabularAgent::IsSavedIn(record)) {
+        TabularAgent table = TabularAgent::Load(record);
+        table.Act(table.problem().observations.Rest());
+      } else {
+        UseAgent(Agent::Load(record));
+      }
     } else if (kind.starts_with("controller")) {
       UseController(AdaptiveController::Load(path));
     } else if (kind.starts_with("certificate")) {
