@@ -2,6 +2,7 @@
 
 #include "core/require.h"
 #include "experiment/config.h"
+#include "experiment/episode_files.h"
 #include "experiment/journal.h"
 #include "experiment/result_folder.h"
 #include "knr/agent/tabular_agent.h"
@@ -68,6 +69,8 @@ void Experiment::List(Fields& fields) {
 JobResult Experiment::Run(const std::filesystem::path& folder, const Progress& progress) {
   Journal journal(folder, task().problem, Sources(), CanReplay(*controller_));
   if (!journal.set_aside().empty()) {
+    const RegretCurve earlier = ReadEpisodes(journal.set_aside() / kEpisodesFile);
+    set_episodes(std::max(episodes(), static_cast<int>(earlier.size())));  // a run never shrinks
     progress.warn(
         "this run cannot go on with the same numbers, so it is computed again; the old files are "
         "in " +

@@ -70,7 +70,9 @@ def test_bits_are_the_same_on_any_threads_and_from_the_saved_options(arguments):
 
 def test_beta_follows_the_formula_where_it_is_valid():
     options = ["--set", "model.weight_bound=3", "--set", "model.delta=0.01"]
-    assert summary("run", "random-knr", *options, "--out", "a")["beta_kind"] == "valid"
+    options += ["--agent", "optimistic", "--set", "agent.radius=valid"]
+    ran = summary("run", "random-knr", *options, "--out", "a")
+    assert ran["beta_kind"] == "valid" and ran["beta"] == pytest.approx(ran["confidence_beta"])
     for row in rows("a/episodes.csv"):
         logarithms = float(row["information_gain"]) + 4 * math.log(5) + 2 * math.log(100)
         expected = 64 / 49 * ((0.05 / 0.3 * 3) ** 2 + 0.05**2 * logarithms)

@@ -81,9 +81,9 @@ def test_the_example_runs():
     runpy.run_path(str(ROOT / "examples/gymnasium_pendulum.py"))
 
 
-def test_a_task_file_is_learned_with_the_options_for_contacts():
+def test_a_task_file_is_learned_with_the_options_for_contacts(gymnasium):
     need("mujoco", "hopper" in call("tasks").stdout)
-    env = knr.make(ROOT / "examples/crane.toml")
+    env = gymnasium.Wrapper(knr.make(ROOT / "examples/crane.toml"))  # so the reward is learned too
     result = knr.learn(env, 8, features="network", repeat=2, value=True, quiet=True)
     assert result.agent.options["agent.value"] and max(result.returns[-3:]) > result.returns[0] / 2
 

@@ -13,6 +13,12 @@
 namespace knr {
 namespace {
 
+// Rows between two restarts of the time or changes of the group.
+struct Recording {
+  Path path;
+  std::vector<bool> after_empty_row;
+};
+
 // Whether row t is farther from the last row of `path` than the system could have gone. The measure
 // is its greatest speed over the last quarter of `path`.
 bool Jumps(const Space& space, const Path& path, const Path& all, int t) {
@@ -34,22 +40,28 @@ bool Jumps(const Space& space, const Path& path, const Path& all, int t) {
   return false;
 }
 
-// Appends the trajectories among rows whose time only goes forward. What follows a gap is a start
+// Appends the trajectories of a recording. What follows a gap is a start
 // of its own only if the state jumps, since a bound that counted the parts of one run would be too
 // small. With `one_run` it never is.
-void SplitAtGaps(const Path& all, const Space& space, bool one_run, std::vector<Path>& paths) {
+void SplitAtGaps(const Recording& recording, const Space& space, bool one_run,
+                 std::vector<Path>& paths) {
+  const Path& all = recording.path;
   constexpr int kLeastRows = 5;  // that a trajectory needs
-  const double longest = LongestStep(all.times, false);
+  const double longest = LongestStep(all.times, false), usual = LongestStep(all.times, true);
+  double delay = 0;
   paths.emplace_back();
   for (int t = 0; t < all.states.rows(); ++t) {
-    const bool gap = t > 0 && all.times[t] - all.times[t - 1] > longest;
+    const double step = t > 0 ? all.times[t] - all.times[t - 1] : 0;
+    // An empty row stands for a lost sample, unless the times show that none was lost.
+    const bool gap = step > (recording.after_empty_row[t] ? usual : longest);
+    if (gap && step <= longest) delay += longest;  // so that no later stage steps across it
     if (gap && !one_run &&
         std::min(paths.back().states.rows(), all.states.rows() - t) >= kLeastRows &&
         Jumps(space, paths.back(), all, t)) {
       paths.emplace_back();
     }
     paths.back().states.AppendRow(all.states[t]);
-    paths.back().times.push_back(all.times[t]);
+    paths.back().times.push_back(all.times[t] + delay);
   }
 }
 
@@ -89,15 +101,21 @@ std::vector<Path> ReadPaths(const std::vector<std::string>& files, const PathOpt
   columns.push_back(options.time);
   if (!options.group.empty()) columns.push_back(options.group);
   std::vector<Matrix> tables(files.size());
-  ParallelFor(static_cast<int>(files.size()),
-              [&](int i, int) { tables[i] = ReadColumns(files[i], columns); });
+  ParallelFor(static_cast<int>(files.size()), [&](int i, int) {
+    tables[i] = ReadColumns(files[i], columns, {.keep_empty_rows = true});
+  });
 
   std::vector<Path> paths;
   for (size_t i = 0; i < files.size(); ++i) {
     Matrix table = std::move(tables[i]);
     log.ToRadians(table);
-    std::vector<Path> recordings;  // between restarts of the time, and changes of the group
+    std::vector<Recording> recordings;
+    bool after_empty_row = false;
     for (int t = 0, last = -1; t < table.rows(); ++t) {
+      if (std::ranges::all_of(table[t], [](double cell) { return std::isnan(cell); })) {
+        after_empty_row = true;
+        continue;
+      }
       const bool same =
           last >= 0 && (options.group.empty() || table[t].back() == table[last].back());
       if (!AllFinite(table[t]) || (same && table(t, n) == table(last, n))) {
@@ -105,12 +123,14 @@ std::vector<Path> ReadPaths(const std::vector<std::string>& files, const PathOpt
         continue;
       }
       if (!same || table(t, n) < table(last, n)) recordings.emplace_back();
-      recordings.back().states.AppendRow(table[t].first(n));
-      recordings.back().times.push_back(table(t, n));
+      Recording& recording = recordings.back();
+      recording.path.states.AppendRow(table[t].first(n));
+      recording.path.times.push_back(table(t, n));
+      recording.after_empty_row.push_back(std::exchange(after_empty_row, false));
       last = t;
     }
     Require(!recordings.empty(), "{} has no usable row", files[i]);
-    for (const Path& recording : recordings)
+    for (const Recording& recording : recordings)
       SplitAtGaps(recording, space, !options.group.empty(), paths);
   }
   if (!space.angles.empty()) RequireRadians(StepsOf(paths), log);
