@@ -49,7 +49,7 @@ class Run {
       if (request_.folder.empty()) return experiment().RunInMemory(progress);
       try {
         ExecuteJob(*job_, request_, progress);
-      } catch (const py::error_already_set&) {
+      } catch (...) {
         if (!request_.resume) experiment().FinishEarly(request_.folder);
         throw;
       }

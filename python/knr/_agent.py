@@ -99,6 +99,8 @@ class Agent:
 
     def begin_episode(self, reward: BatchFunction | None = None) -> None:
         """Refits if that is due. A `reward` replaces the one that the agent was given."""
+        if reward is not None and self._recipe.reward is None and not self._origin:
+            raise ValueError("this agent learns its reward, so it takes no reward function")
         sizes = self._spaces.observations.size, self._spaces.controls.size
         self._core.begin_episode(to_cost(reward, *sizes), self._episode + 1)
         self._episode += 1

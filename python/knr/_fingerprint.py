@@ -8,6 +8,7 @@ import hashlib
 import inspect
 import sysconfig
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from types import CodeType, FunctionType, MethodType
 from typing import Any
 
@@ -109,7 +110,9 @@ def _referred_to(function: FunctionType) -> list[Any]:
     values = {
         s.argval: function.__globals__.get(s.argval) for s in steps if s.opname == "LOAD_GLOBAL"
     }
-    values |= inspect.getclosurevars(function).nonlocals
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        with suppress(ValueError):  # it has not been assigned yet
+            values[name] = cell.cell_contents
     return [
         value
         for name, value in values.items()

@@ -34,7 +34,7 @@ class Stepper:
         action = self._spaces.applied.point(control)
         applied = self._spaces.applied.vector(action)
         observation, reward, terminated, truncated, info = self._env.step(action)
-        if terminated or truncated:
+        if info and (terminated or truncated):
             observation = next((info[key] for key in FINAL_KEYS if key in info), observation)
             if getattr(observation, "dtype", None) == np.dtype(object):  # of a vector of one
                 observation = observation[0]

@@ -33,8 +33,8 @@ struct Learner::State {
     if (verdict.glitches > 0) Edit().CountGlitches(verdict.glitches);
     for (const Experience& step : verdict.steps) {
       if (std::shared_ptr<LearnedWorld> mended = first_steps.Add(step, *world)) {
-        world = std::move(mended);
-        Edit();
+        Edit() = std::move(*mended);  // in place, since callers may refer to its model
+        world->set_revision(++revision);
       } else {
         Edit().Add(step);
       }

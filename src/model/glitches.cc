@@ -7,6 +7,7 @@
 #include "coverage.h"
 #include "fitting.h"
 #include "knr/core/statistics.h"
+#include "knr/core/threads.h"
 
 namespace knr {
 namespace {
@@ -30,15 +31,41 @@ void Spoil(ConstMatrixRef z, ConstMatrixRef next, int i, int more, std::vector<c
   for (; more > 0 && Continues(z, next, i); --more) spoiled[++i] = 1;
 }
 
+// Subtracts Wφ(z) from each column of `values`, by the rollouts' kernel, which is several times
+// faster.
+void SubtractInSinglePrecision(const FeaturePtr& features, const Matrix& weights, ConstMatrixRef z,
+                               MatrixRef values) {
+  WeightedFeatures product(features, weights.rows());
+  product.SetWeights(weights);
+  ParallelPieces(z.rows, kBlockRows, [&](int first, int count) {
+    Scratch scratch;
+    Scratch::Frame frame(scratch);
+    const Batch inputs = frame.TakeBatch(z.cols, count);
+    Fill(inputs, z.cols, 0);
+    for (int k = 0; k < count; ++k) WriteSample(z[first + k], k, inputs);
+    const Batch outputs = product.EvaluateBatch(inputs, frame, scratch);
+    for (int j = 0; j < values.rows; ++j) {
+      for (int k = 0; k < count; ++k) values(j, first + k) -= outputs(j, k);
+    }
+  });
+}
+
 // The size of the error that the fit would make on each row without it, with one row an output.
 Matrix LeftOutErrors(const Model& model, const TrainingRows& rows) {
   const Matrix mean = model.posterior().Mean();
   Matrix errors = Transposed(rows.targets);
+  if (rows.z.rows > kManyRows && model.features()->batching() == Batching::kTiles) {
+    SubtractInSinglePrecision(model.features(), mean, rows.z, errors);
+    for (int j = 0; j < errors.rows(); ++j) {
+      for (int i = 0; i < errors.cols(); ++i)
+        errors(j, i) = rows.weights(i, 0) * std::abs(errors(j, i));
+    }
+    return errors;
+  }
   EachBlock(*model.features(), rows.z, [&](int first, const Matrix& phi) {
     const MatrixRef block = errors.Cols(first, phi.rows());
     AddProductTransposed(-1, mean, phi, block);
-    const Vector leverages =
-        rows.z.rows > kManyRows ? Vector(phi.rows()) : model.posterior().Leverages(phi);
+    const Vector leverages = model.posterior().Leverages(phi);
     for (int i = 0; i < phi.rows(); ++i) {
       const double weight = rows.weights(first + i, 0);
       const double factor = weight / std::max(1 - Square(weight) * leverages[i], 1e-9);
@@ -46,6 +73,18 @@ Matrix LeftOutErrors(const Model& model, const TrainingRows& rows) {
     }
   });
   return errors;
+}
+
+// Whether the marked rows hold enough of some output's squared errors to have spoiled the fit.
+bool Matter(const Matrix& errors, const std::vector<char>& marked) {
+  constexpr double kLeastShare = 0.1;
+  for (int j = 0; j < errors.rows(); ++j) {
+    double squares = 0;
+    for (const auto& [error, mark] : std::views::zip(errors[j], marked))
+      squares += mark != 0 ? Square(error) : 0;
+    if (squares > kLeastShare * Dot(errors[j], errors[j])) return true;
+  }
+  return false;
 }
 
 // The posterior on the model's features, without the spoiled rows. Its noise is at most `noise`.
@@ -160,9 +199,10 @@ Glitches FindGlitches(const Model& model, const TrainingRows& rows, ConstMatrixR
   const Matrix errors = LeftOutErrors(model, rows);
   Vector noise(errors.rows()), tails(errors.rows()), surprises(count);
   for (int j = 0; j < errors.rows(); ++j) {
-    const Vector sizes(std::from_range, errors[j]);
-    noise[j] = std::max(Quantile(sizes, 0.9) / 1.645, 1e-30);
-    tails[j] = Quantile(sizes, 0.98 - 2.0 / count);
+    const ConstVectorRef sizes = errors[j];
+    const Vector sample = SelectRows(AsColumn(sizes), EvenlySpaced(count, kManyRows)).values();
+    noise[j] = std::max(Quantile(sample, 0.9) / 1.645, 1e-30);
+    tails[j] = Quantile(sample, 0.98 - 2.0 / count);
     const UsualRange range = UsualRange::Of(rows.targets.Cols(j, 1));
     for (int i = 0; i < count; ++i) {
       if (sizes[i] > kHarmless * (range.most - range.least))
@@ -177,7 +217,7 @@ Glitches FindGlitches(const Model& model, const TrainingRows& rows, ConstMatrixR
     suspects.push_back(i);
     Spoil(rows.z, next, i, 1 + memory, left_out);
   }
-  if (suspects.empty()) return found;
+  if (!Matter(errors, left_out)) return found;
 
   const Posterior posterior = Without(model, rows, left_out, noise);
   const StepJudge judge(model, posterior);
@@ -200,7 +240,7 @@ Glitches FindGlitches(const Model& model, const TrainingRows& rows, ConstMatrixR
     ++found.count;
     Spoil(rows.z, next, i, 1 + memory, found.spoiled);
   }
-  return found;
+  return Matter(errors, found.spoiled) ? found : Glitches{0, std::vector<char>(count)};
 }
 
 Matrix NextStates(const Model& model, const TrainingRows& rows) {

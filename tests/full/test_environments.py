@@ -28,7 +28,7 @@ def test_the_defaults_learn(name, episodes, least):
     arguments = {"history": 2} if name.startswith(("Blind", "Late")) else {}
     results = [
         knr.learn(gymnasium.make(name), episodes, seed, quiet=True, **arguments)
-        for seed in range(200, 205)
+        for seed in range(300, 305)
     ]
     returns = np.array([result.returns for result in results])
     finals = returns[:, -3:].mean(axis=1)

@@ -7,10 +7,10 @@ namespace {
 constexpr int kRows = 600;
 
 // A damped pendulum under random torques: the rows (angle, speed, torque). With `wall`, it bounces.
-Matrix Log(std::uint64_t seed, bool wall = false) {
+Matrix Log(std::uint64_t seed, bool wall = false, int rows = kRows) {
   Random random(seed);
   Matrix log(0, 3);
-  for (double angle = 0, speed = 0; log.rows() <= kRows;) {
+  for (double angle = 0, speed = 0; log.rows() <= rows;) {
     const double torque = random.Uniform(-2, 2);
     log.AppendRow(Vector{angle, speed, torque});
     speed += 0.15 * torque - 0.4 * std::sin(angle) - 0.01 * speed + 5e-4 * random.Normal();
@@ -22,9 +22,9 @@ Matrix Log(std::uint64_t seed, bool wall = false) {
 
 struct Steps {
   explicit Steps(const Matrix& log)
-      : x(log.Rows(0, kRows).Cols(0, 2)),
-        u(log.Rows(0, kRows).Cols(2, 1)),
-        next(log.Rows(1, kRows).Cols(0, 2)) {}
+      : x(log.Rows(0, log.rows() - 1).Cols(0, 2)),
+        u(log.Rows(0, log.rows() - 1).Cols(2, 1)),
+        next(log.Rows(1, log.rows() - 1).Cols(0, 2)) {}
 
   Matrix x, u, next;
 };
@@ -82,6 +82,12 @@ TEST(Glitches, SoIsOneAmongTransitionsInNoOrder) {
   const Model model = Fitted(steps);
   EXPECT_EQ(model.outliers(), 1);
   EXPECT_LT(Error(model), 1.25 * Error(Fitted(Steps(Log(1)))));
+}
+
+TEST(Glitches, SoIsOneInALongLog) {
+  Matrix log = Log(1, false, 30'000);
+  log(12'345, 1) += 1;
+  EXPECT_EQ(Fitted(Steps(log)).outliers(), 1);
 }
 
 TEST(Glitches, ImpactsAreNone) {
