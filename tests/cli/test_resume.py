@@ -50,7 +50,9 @@ def test_a_finished_run_can_be_extended_and_never_shrinks(arguments):
     shorter = summary("run", "--out", "a", "--resume", "--episodes", 2)
     for key in ("returns", "cumulative_regret", "successes", "beta"):
         assert longer.get(key) == shorter.get(key) == whole.get(key)
-    assert trajectories("a") == trajectories("whole")
+    assert Path("a/trajectories.csv").read_bytes() == Path("whole/trajectories.csv").read_bytes()
+    # Only a baseline is computed again, and so leaves its first three episodes aside.
+    assert len(trajectories("a")) == (2 if "explore-then-commit" in arguments else 1)
 
 
 @pytest.mark.parametrize(
