@@ -51,8 +51,8 @@ def test_a_finished_run_can_be_extended_and_never_shrinks(arguments):
     for key in ("returns", "cumulative_regret", "successes", "beta"):
         assert longer.get(key) == shorter.get(key) == whole.get(key)
     assert Path("a/trajectories.csv").read_bytes() == Path("whole/trajectories.csv").read_bytes()
-    # Only a baseline is computed again, and so leaves its first three episodes aside.
-    assert len(trajectories("a")) == (2 if "explore-then-commit" in arguments else 1)
+    # Only a baseline is computed again at each resume, with its earlier files set aside.
+    assert len(trajectories("a")) == (3 if "explore-then-commit" in arguments else 1)
 
 
 @pytest.mark.parametrize(
