@@ -74,8 +74,8 @@ double SecondsPerIteration(const Size& n, bool paired, int tile) {
 
 int main(int argc, char** argv) {
   if (argc != 6) return std::fputs("usage: STATES CONTROLS FEATURES SAMPLES HORIZON\n", stderr), 2;
-  const Size size{std::atoi(argv[1]), std::atoi(argv[2]), std::atoi(argv[3]), std::atoi(argv[4]),
-                  std::atoi(argv[5])};
+  const Size size{std::stoi(argv[1]), std::stoi(argv[2]), std::stoi(argv[3]), std::stoi(argv[4]),
+                  std::stoi(argv[5])};
   double best = 1e9;
   for (const bool paired : {false, true})
     for (const int tile : {48, 64, 128})

@@ -178,12 +178,14 @@ void Fields::AddChoice(std::string_view key, std::vector<std::string> names, std
   const auto name_of = [names, get = std::move(get)] {
     return Value(get() < names.size() ? names[get()] : std::to_string(get()));
   };
-  const auto choose = [names, key = Key(key), set = std::move(set)](const Value& value) {
+  std::string allowed = Joined(names, ", ");
+  const auto choose = [names = std::move(names), key = Key(key),
+                       set = std::move(set)](const Value& value) {
     const auto found = std::find(names.begin(), names.end(), ToString(value));
     if (found == names.end()) FailUnknown(key, ToString(value), names);
     set(found - names.begin());
   };
-  fields_.push_back({Key(key), std::move(help), Joined(names, ", "), name_of, choose});
+  fields_.push_back({Key(key), std::move(help), std::move(allowed), name_of, choose});
 }
 
 std::optional<double> ToNumber(const Value& value) {

@@ -20,7 +20,8 @@ Eigenbases::Eigenbases(const Network& network) : spare_(network.parameters().siz
 
 void Eigenbases::Learn(ConstVectorRef gradient, VectorRef momentum) {
   constexpr int kSample = 4, kRenewal = 100;
-  if (++steps_ % kSample != 0 && steps_ > kRenewal) return;
+  ++steps_;
+  if (steps_ % kSample != 0 && steps_ > kRenewal) return;
   for (Layer& layer : layers_) {
     const ConstMatrixRef g{&gradient[layer.first], layer.rows, layer.cols};
     if (layer.left.squares.rows() > 0) AddGram(Transposed(g), layer.left.squares);

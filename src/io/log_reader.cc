@@ -228,8 +228,8 @@ Matrix ReadColumns(const std::filesystem::path& path, const std::vector<std::str
       continue;
     }
     if (matches.empty()) {
-      std::vector<std::string> known;
-      for (size_t i = 0; i < width; ++i) known.push_back(Text(cells[i].substr(0, 60)));
+      std::vector<std::string> known(width);
+      for (size_t i = 0; i < width; ++i) known[i] = Text(cells[i].substr(0, 60));
       FailUnknown(std::format("column of {} (line {}):", name, rows.line), column, known);
     }
     Require(matches.size() == 1, "{}, line {}: {} columns are named \"{}\"", name, rows.line,

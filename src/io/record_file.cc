@@ -80,9 +80,9 @@ class Reader {
     if (type == kText) return Value(std::string(Text(rest_.size())));
     if (type == kArray) return std::make_shared<const Matrix>(ReadMatrix());
     Expect(type < kBytes || type > kTag);
-    const char* first = rest_.data();
+    const std::string_view item = rest_;
     Head(type);
-    const Json json = Json::from_cbor(first, rest_.data(), true, false);
+    const Json json = Json::from_cbor(item.substr(0, item.size() - rest_.size()), true, false);
     if (json.is_boolean()) return Value(json.get<bool>());
     Expect(json.is_number());
     return json.is_number_float() ? Value(json.get<double>()) : Value(json.get<std::int64_t>());

@@ -15,7 +15,7 @@ namespace {
 constexpr size_t kMostTableRows = 500;
 
 // Those that tables and charts show, if a run has them.
-const std::vector<std::string> kHeadlines = {
+constexpr std::array kHeadlines = {
     "final_gap",       "imitation_loss", "survival",       "policy_return",
     "certified",       "error_bound",    "rate",           "median_final_rms",
     "median_cost",     "diverged",       "control_regret", "prediction_regret",
@@ -78,7 +78,8 @@ void Plot(const Groups& groups, const std::vector<std::string>& keys, size_t axi
         chart.series.emplace_back(Series{label, {}, {}, static_cast<int>(done % kColors)});
     for (const auto& [x, y] : points) series.x.push_back(x), series.y.push_back(y);
     chart.log_x = series.x.front() > 0 && series.x.back() >= 10 * series.x.front();
-    if (++done % kColors != 0 && done < lines.size()) continue;
+    ++done;
+    if (done % kColors != 0 && done < lines.size()) continue;
     if (page.bytes() < 3'000'000) page.Figure(chart);
     chart.series.clear();
   }
@@ -97,7 +98,7 @@ void CompareFigures(const std::vector<RunData>& runs, const std::filesystem::pat
     for (size_t k = 0; k < keys.size(); ++k) values[k] = Option(run, keys[k]);
     groups[values].push_back(&run);
   }
-  std::vector<std::string> shown = kHeadlines;
+  std::vector<std::string> shown(std::from_range, kHeadlines);
   std::erase_if(shown, [&](const std::string& name) {
     return std::none_of(runs.begin(), runs.end(),
                         [&](const RunData& run) { return run.figures.contains(name); });

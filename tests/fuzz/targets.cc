@@ -63,6 +63,7 @@ void TryLog(std::string_view bytes) {
   try {
     if (ReadColumns(FileOf(bytes), {"t", "x y"}).cols() != 2) std::abort();
   } catch (const Error&) {
+    return;  // a refusal is a right answer
   }
 }
 
@@ -81,6 +82,7 @@ void TryOptions(std::string_view bytes) {
     }
     DescribeOptions(registry, command, settings);
   } catch (const Error&) {
+    return;  // a refusal is a right answer
   }
 }
 
