@@ -14,7 +14,7 @@ from types import SimpleNamespace
 import knr
 import numpy as np
 import pytest
-from command import ROOT, call, need, refusal, rows, summary, trajectories, write
+from command import BUILD, KNR, ROOT, call, need, refusal, rows, summary, trajectories, write
 
 PLANE = SimpleNamespace(low=np.full(2, -np.inf), high=np.full(2, np.inf))
 FORCE = SimpleNamespace(low=-np.ones(1), high=np.ones(1))
@@ -51,7 +51,10 @@ def mass(**arguments):
     [("pendulum", "thompson"), ("maze", "optimistic"), ("random-knr", "epsilon-greedy")],
 )
 def test_run_gives_the_numbers_of_the_command(task, agent):
-    ran = summary("run", task, "--agent", agent, "--episodes", 2, "--seed", 4, "--out", "command")
+    # An installed package was built on other libraries, and brings a command of its own.
+    installed = not Path(knr.__file__).is_relative_to(BUILD.resolve())
+    words = ["run", task, "--agent", agent, "--episodes", 2, "--seed", 4, "--out", "command"]
+    ran = summary(*words, program=Path(sys.executable).with_name("knr") if installed else KNR)
     result = knr.run(task, episodes=2, seed=4, agent=agent, out="python")
     assert (result.returns, result.oracle_returns) == (ran["returns"], ran["oracle_returns"])
     assert trajectories("python") == trajectories("command")
