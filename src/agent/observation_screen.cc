@@ -48,13 +48,15 @@ void KeepTermination(Experience step, const Vector& trusted, std::vector<Experie
 
 ObservationScreen::Verdict ObservationScreen::Add(Experience step, const Model& model) {
   Verdict verdict;
+  const bool was_lost = std::exchange(is_lost_, false);
   if (std::optional<Experience> held = std::exchange(held_, std::nullopt)) {
     const bool follows = held->next == step.x;
-    if (follows &&
-        (IsFarIn(model, step.x, {held->x, step.next}) ||
-         StepJudge(model, model.posterior()).IsGlitch(held->Inputs(), step.Inputs(), step.next))) {
+    const StepJudge judge(model, model.posterior());
+    if (follows && (IsFarIn(model, step.x, {held->x, step.next}) ||
+                    (!was_lost && judge.IsGlitch(held->Inputs(), step.Inputs(), step.next)))) {
       verdict.glitches = 1;
     } else {
+      is_lost_ = follows;
       verdict.steps.push_back(std::move(*held));
     }
   } else if (spoiled_ == 0 && IsFarIn(model, step.x, {step.next})) {

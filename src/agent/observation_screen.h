@@ -24,6 +24,8 @@ class ObservationScreen {
 
  private:
   std::optional<Experience> held_;
+  // Whether the step before the held one was a real surprise. The model is then lost, and no judge.
+  bool is_lost_ = false;
   int spoiled_ = 0;  // how many more steps have a glitch in their start or their memory
 };
 
