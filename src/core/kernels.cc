@@ -16,6 +16,7 @@
 #include <hwy/foreach_target.h>  // Must come before the rest of Highway.
 
 #include "kernels_double-inl.h"
+#include "kernels_float-inl.h"
 #include "kernels_fourier-inl.h"
 #include "kernels_network-inl.h"
 #include "kernels_tile-inl.h"
@@ -29,7 +30,6 @@ constexpr Kernels kTable = {.sin = EachVector<SinOf>,
                             .sqrt = EachVector<SqrtOf>,
                             .tanh = EachVector<TanhOf>,
                             .floor = EachVector<FloorOf>,
-                            .relu = EachVector<ReluOf>,
                             .atan2 = TileAtan2,
                             .scale_and_clamp = ScaleAndClamp,
                             .squared_distances = SquaredDistances,
@@ -46,7 +46,7 @@ constexpr Kernels kTable = {.sin = EachVector<SinOf>,
                             .any_above = AnyAbove,
                             .activate = Activate,
                             .activation_slopes = ActivationSlopes,
-                            .adam = Adam};
+                            .multiply = Multiply};
 
 }  // namespace knr::HWY_NAMESPACE
 

@@ -32,10 +32,24 @@ struct StridedMatrix {
   std::ptrdiff_t col_stride;
 };
 
+// c = a·b, or c += a·b, in single precision. a(i, k) is a[i·a_row + k·a_depth].
+struct FloatProduct {
+  static constexpr int kColumnStep = 16;  // `cols` is a multiple of this
+
+  const float* a;
+  std::ptrdiff_t a_row, a_depth;
+  const float* b;
+  std::ptrdiff_t b_stride;
+  float* c;
+  std::ptrdiff_t c_stride;
+  int rows, cols, depth;
+  bool adds;
+};
+
 // The vector kernels of one instruction set. `weights` are features × outputs, row-major.
 struct Kernels {
   using Function = void (*)(const Tile& x, Tile& result);
-  Function sin, cos, exp, log, sqrt, tanh, floor, relu;
+  Function sin, cos, exp, log, sqrt, tanh, floor;
   void (*atan2)(const Tile& y, const Tile& x, Tile& result);
   // result = (x − centre)·scale, clamped; NaN stays NaN.
   void (*scale_and_clamp)(const Tile& x, float centre, float scale, float lower, float upper,
@@ -71,8 +85,8 @@ struct Kernels {
   // tanh, or max(0, x), in place; and slopes times its derivative, given its outputs.
   void (*activate)(bool relu, VectorRef values);
   void (*activation_slopes)(bool relu, const double* outputs, VectorRef slopes);
-  // Turns a gradient into a step. `moments` are its running mean and mean square.
-  void (*adam)(double rate, double momentum, double memory, MatrixRef moments, VectorRef gradient);
+
+  void (*multiply)(const FloatProduct& product);
 };
 
 const Kernels& ActiveKernels();

@@ -26,10 +26,6 @@ namespace knr::HWY_NAMESPACE {
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
-HWY_INLINE FloatVector ReluOf(FloatVector x) {
-  return hn::IfThenZeroElse(hn::Lt(x, hn::Zero(Floats())), x);
-}
-
 template <typename Tag>
 HWY_INLINE hn::Vec<Tag> Activated(Tag d, bool relu, hn::Vec<Tag> x) {
   if (relu) return hn::IfThenZeroElse(hn::Lt(x, hn::Zero(d)), x);
@@ -64,23 +60,6 @@ inline void ActivationSlopes(bool relu, const double* outputs, VectorRef slopes)
     hn::StoreU(relu ? hn::IfThenElseZero(hn::Gt(y, hn::Zero(d)), slope)
                     : hn::NegMulAdd(hn::Mul(y, y), slope, slope),
                d, &slopes[i]);
-  })
-}
-
-inline void Adam(double rate, double momentum, double memory, MatrixRef moments,
-                 VectorRef gradient) {
-  // Keeps the moments of a unit that is never active clear of the range where doubles are slow.
-  constexpr double kTiny = 1e-30;
-  double *means = moments[0].data(), *squares = moments[1].data();
-  KNR_EACH_DOUBLE(gradient.size(), {
-    const auto g = hn::Add(hn::Set(d, kTiny), hn::LoadU(d, &gradient[i]));
-    const auto mean = hn::MulAdd(hn::Set(d, momentum), hn::Sub(hn::LoadU(d, means + i), g), g);
-    const auto g2 = hn::Mul(g, g);
-    const auto square = hn::MulAdd(hn::Set(d, memory), hn::Sub(hn::LoadU(d, squares + i), g2), g2);
-    hn::StoreU(mean, d, means + i);
-    hn::StoreU(square, d, squares + i);
-    const auto step = hn::Div(mean, hn::Add(hn::Sqrt(square), hn::Set(d, 1e-10)));
-    hn::StoreU(hn::Mul(hn::Set(d, -rate), step), d, &gradient[i]);
   })
 }
 

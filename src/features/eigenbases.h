@@ -1,35 +1,37 @@
 #pragma once
 
-#include "knr/features/network.h"
+#include <array>
+
+#include "float_matrix.h"
 
 namespace knr {
 
-// For each layer, the principal axes of its gradients' rows and columns. Adam in these coordinates
-// is known as SOAP, and copes with units that are nearly collinear.
+// The principal axes of the rows, and of the columns, of one layer's gradients. Adam in these
+// coordinates is known as SOAP, and copes with units that are nearly collinear.
 class Eigenbases {
  public:
-  explicit Eigenbases(const Network& network);
+  Eigenbases(int rows, int cols);
 
   // Takes in a gradient. Now and then that renews the axes, and turns `momentum` with them.
-  void Learn(ConstVectorRef gradient, VectorRef momentum);
+  void Learn(const FloatMatrix& gradient, FloatMatrix& momentum);
   // From the parameters' coordinates to the axes', and back.
-  void Enter(VectorRef values) { Turn(0, values); }
-  void Leave(VectorRef values) { Turn(1, values); }
+  void Enter(FloatMatrix& values) { Turn(0, values); }
+  void Leave(FloatMatrix& values) { Turn(1, values); }
 
  private:
   struct Side {
-    Matrix squares;              // empty for a side too wide to be worth it
-    std::array<Matrix, 2> axes;  // as columns, and as rows
-  };
-  struct Layer {
-    int first, rows, cols;
-    Side left, right;
+    explicit Side(int size);
+    bool used() const { return squares.rows() > 0; }  // not if it is too wide to be worth it
+    void Renew();
+
+    FloatMatrix squares;
+    std::array<FloatMatrix, 2> axes;  // as columns, and as rows
   };
 
-  void Turn(int back, VectorRef values);
+  void Turn(int back, FloatMatrix& values);
 
-  std::vector<Layer> layers_;
-  Vector spare_;
+  Side left_, right_;
+  FloatMatrix spare_, transposed_;
   int steps_ = 0, next_renewal_ = 1;
 };
 

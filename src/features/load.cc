@@ -1,6 +1,7 @@
 #include "core/require.h"
 #include "knr/features/network.h"
 #include "loaders.h"
+#include "polynomial.h"
 
 namespace knr {
 namespace {
@@ -33,6 +34,7 @@ FeaturePtr Rebuild(const Record& record, const std::vector<FeaturePtr>& custom) 
     return NetworkFeatures(Network::Load(record.GetChild("network")), record.GetInt("layers"));
   }
   if (name == "identity") return IdentityFeatures(inputs);
+  if (name == "squares") return SquareFeatures(inputs);
   if (name == "polynomial") return PolynomialFeatures(inputs, record.GetInt("degree"));
   if (name == "one-hot") {
     return OneHotFeatures(record.GetVector("lower"), record.GetVector("upper"),
@@ -40,6 +42,7 @@ FeaturePtr Rebuild(const Record& record, const std::vector<FeaturePtr>& custom) 
   }
   if (name == "scale") return Scale(child(0), record.GetVector("factors"));
   if (name == "product") return Product(child(0), child(1));
+  if (name == "composition") return Compose(child(0), child(1));
   if (name == "columns")
     return OnColumns(child(0), inputs, LoadColumns(record.GetMatrix("columns")));
   Require(name == "concatenation", "the saved model has the unknown feature map \"{}\"", name);

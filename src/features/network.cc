@@ -1,17 +1,43 @@
 #include "knr/features/network.h"
 
 #include <cmath>
+#include <utility>
 
 #include "core/kernels.h"
+#include "core/linalg.h"
 #include "core/require.h"
 #include "knr/core/limits.h"
 #include "knr/core/random.h"
+#include "knr/core/statistics.h"
+#include "swish.h"
 
 namespace knr {
 namespace {
 
 constexpr double kOne = 1;
 constexpr StridedMatrix kOnes = {&kOne, 0, 0};
+constexpr std::string_view kActivationNames[] = {"tanh", "relu", "normalized-relu", "swish"};
+
+VectorRef AllOf(MatrixRef dense) {
+  return {dense.data, static_cast<size_t>(dense.rows) * dense.cols};
+}
+
+// Returns one over the deviation that the units had.
+double Normalize(VectorRef units) {
+  const double mean = Mean(units);
+  for (double& unit : units) unit -= mean;
+  const double inverse = 1 / std::sqrt(Square(RootMeanSquare(units)) + Network::kLeastVariance);
+  for (double& unit : units) unit *= inverse;
+  return inverse;
+}
+
+// From the slopes of the normalised units to those of their `sums`, which it overwrites.
+void ThroughNormalization(VectorRef sums, VectorRef slopes) {
+  const double inverse = Normalize(sums), mean = Mean(slopes);
+  const double along = Dot(sums, slopes) / static_cast<double>(sums.size());
+  for (size_t j = 0; j < sums.size(); ++j)
+    slopes[j] = (slopes[j] - mean - sums[j] * along) * inverse;
+}
 
 }  // namespace
 
@@ -47,17 +73,29 @@ ConstVectorRef Network::biases(int layer) const {
       .last(has_biases_ ? width(layer + 1) : 0);
 }
 
+MatrixRef Network::Sums(int layer, ConstMatrixRef in, Scratch::Frame& frame) const {
+  const MatrixRef out = frame.TakeMatrix(in.rows, width(layer + 1));
+  Fill(AllOf(out), 0);
+  if (has_biases_) ActiveKernels().add_product(1, kOnes, AsRow(biases(layer)), out);
+  ActiveKernels().add_product(1, {in.data, in.stride, 1}, weights(layer), out);
+  return out;
+}
+
 Network::Pass Network::Forward(ConstMatrixRef x, int count, Scratch::Frame& frame) const {
-  const Kernels& kernels = ActiveKernels();
   Pass pass = {x};
   for (int layer = 0; layer < count; ++layer) {
-    const MatrixRef out = frame.TakeMatrix(x.rows, width(layer + 1));
-    const VectorRef all(out.data, static_cast<size_t>(out.rows) * out.cols);
-    Fill(all, 0);
-    if (has_biases_) kernels.add_product(1, kOnes, AsRow(biases(layer)), out);
-    kernels.add_product(1, {pass[layer].data, pass[layer].stride, 1}, weights(layer), out);
-    if (layer + 1 < layers()) kernels.activate(activation_ == Activation::kRelu, all);
+    const MatrixRef out = Sums(layer, pass[layer], frame);
     pass[layer + 1] = out;
+    if (layer + 1 == layers()) break;
+    if (activation_ == Activation::kSwish) {
+      internal::Vectorized([&] {
+        for (double& unit : AllOf(out)) unit = Swish(unit).value;
+      });
+      continue;
+    }
+    for (int i = 0; activation_ == Activation::kNormalizedRelu && i < x.rows; ++i)
+      Normalize(out[i]);
+    ActiveKernels().activate(activation_ != Activation::kTanh, AllOf(out));
   }
   return pass;
 }
@@ -78,10 +116,18 @@ void Network::Backward(const Pass& pass, ConstMatrixRef slopes, VectorRef gradie
       for (int i = 0; i < w.rows; ++i) transposed(j, i) = w(i, j);
     }
     const MatrixRef earlier = frame.TakeMatrix(in.rows, in.cols);
-    const VectorRef all(earlier.data, static_cast<size_t>(in.rows) * in.cols);
-    Fill(all, 0);
+    Fill(AllOf(earlier), 0);
     kernels.add_product(1, {slopes.data, slopes.stride, 1}, transposed, earlier);
-    kernels.activation_slopes(activation_ == Activation::kRelu, in.data, all);
+    if (activation_ == Activation::kSwish) {
+      const VectorRef before = AllOf(Sums(layer - 1, pass[layer - 1], frame));
+      for (size_t i = 0; i < before.size(); ++i) earlier.data[i] *= Swish(before[i]).slope;
+    } else {
+      kernels.activation_slopes(activation_ != Activation::kTanh, in.data, AllOf(earlier));
+    }
+    if (activation_ == Activation::kNormalizedRelu) {
+      const MatrixRef before = Sums(layer - 1, pass[layer - 1], frame);
+      for (int i = 0; i < in.rows; ++i) ThroughNormalization(before[i], earlier[i]);
+    }
     slopes = earlier;
   }
 }
@@ -89,7 +135,7 @@ void Network::Backward(const Pass& pass, ConstMatrixRef slopes, VectorRef gradie
 Record Network::Save() const {
   Record record;
   record.Set("widths", widths_);
-  record.Set("activation", activation_ == Activation::kRelu ? "relu" : "tanh");
+  record.Set("activation", std::string(kActivationNames[std::to_underlying(activation_)]));
   if (has_biases_) record.Set("biases", true);
   record.Set("parameters", parameters_);
   return record;
@@ -97,8 +143,9 @@ Record Network::Save() const {
 
 Network Network::Load(const Record& record) {
   const std::string& name = record.GetText("activation");
-  Require(name == "relu" || name == "tanh", "the saved network has the activation \"{}\"", name);
-  Network network(record.GetInts("widths"), name == "relu" ? Activation::kRelu : Activation::kTanh,
+  const auto* known = std::ranges::find(kActivationNames, name);
+  Require(known != std::end(kActivationNames), "the saved network has the activation \"{}\"", name);
+  Network network(record.GetInts("widths"), static_cast<Activation>(known - kActivationNames),
                   record.Has("biases"), 0);
   network.parameters_ = record.GetVector("parameters", network.offsets_.back());
   RequireFinite("the saved parameters", network.parameters_, network.offsets_.back());

@@ -1,6 +1,5 @@
-#include "core/kernels.h"
 #include "core/require.h"
-#include "knr/features/network.h"
+#include "tile_network.h"
 
 namespace knr {
 namespace {
@@ -11,7 +10,7 @@ class NetworkMap final : public FeatureMap {
       : FeatureMap(network.inputs(), network.width(layers)),
         network_(std::move(network)),
         layers_(layers),
-        single_(network_.parameters().begin(), network_.parameters().end()) {}
+        single_(network_) {}
 
   void Evaluate(ConstMatrixRef z, MatrixRef phi, Scratch& scratch) const override {
     constexpr int kRowsAtOnce = 96;  // so that the layers stay in the cache
@@ -23,23 +22,9 @@ class NetworkMap final : public FeatureMap {
   }
 
   void EvaluateBatch(ConstBatch z, Batch phi, Scratch& scratch) const override {
-    const Kernels& kernels = ActiveKernels();
     for (int t = 0; t < z.tiles(); ++t) {
       Scratch::Frame frame(scratch);
-      const Tile* in = z.tile(t);
-      for (int layer = 0; layer < layers_; ++layer) {
-        const ConstMatrixRef w = network_.weights(layer);
-        const ConstVectorRef biases = network_.biases(layer);
-        Tile* out = layer + 1 == layers_ ? phi.tile(t) : frame.Take<Tile>(w.cols).data();
-        for (int j = 0; j < w.cols; ++j) out[j] = Tile(biases.empty() ? 0 : biases[j]);
-        kernels.accumulate(in, w.rows, &single_[w.data - network_.parameters().data()], w.cols,
-                           out);
-        for (int j = 0; layer + 1 < network_.layers() && j < w.cols; ++j) {
-          (network_.activation() == Network::Activation::kRelu ? kernels.relu : kernels.tanh)(
-              out[j], out[j]);
-        }
-        in = out;
-      }
+      std::copy_n(single_.Forward(z.tile(t), layers_, frame).outputs, size(), phi.tile(t));
     }
   }
 
@@ -55,7 +40,7 @@ class NetworkMap final : public FeatureMap {
  private:
   Network network_;
   int layers_;
-  std::vector<float> single_;
+  TileNetwork single_;
 };
 
 }  // namespace

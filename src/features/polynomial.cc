@@ -1,3 +1,5 @@
+#include "polynomial.h"
+
 #include "core/require.h"
 #include "knr/core/limits.h"
 #include "knr/features/maps.h"
@@ -30,8 +32,9 @@ std::vector<Monomial> ListMonomials(int inputs, int degree) {
 
 class Polynomial final : public FeatureMap {
  public:
-  Polynomial(int inputs, int degree, std::vector<Monomial> monomials)
+  Polynomial(std::string name, int inputs, int degree, std::vector<Monomial> monomials)
       : FeatureMap(inputs, static_cast<int>(monomials.size())),
+        name_(std::move(name)),
         degree_(degree),
         monomials_(std::move(monomials)) {}
 
@@ -56,7 +59,7 @@ class Polynomial final : public FeatureMap {
     }
   }
 
-  std::string name() const override { return "polynomial"; }
+  std::string name() const override { return name_; }
 
   Record Save() const override {
     Record record = Describe();
@@ -71,6 +74,7 @@ class Polynomial final : public FeatureMap {
     for (int f = 1; f < size(); ++f) phi[f] = phi[monomials_[f].parent] * z[monomials_[f].input];
   }
 
+  std::string name_;
   int degree_;
   std::vector<Monomial> monomials_;
 };
@@ -78,7 +82,18 @@ class Polynomial final : public FeatureMap {
 }  // namespace
 
 FeaturePtr PolynomialFeatures(int inputs, int degree) {
-  return std::make_shared<Polynomial>(inputs, degree, ListMonomials(inputs, degree));
+  return std::make_shared<Polynomial>("polynomial", inputs, degree, ListMonomials(inputs, degree));
+}
+
+FeaturePtr SquareFeatures(int inputs) {
+  std::vector<Monomial> monomials = ListMonomials(inputs, 1);
+  for (int j = 0; j < inputs; ++j) monomials.push_back({1 + j, j});
+  return std::make_shared<Polynomial>("squares", inputs, 2, std::move(monomials));
+}
+
+FeaturePtr BowlFeatures(int inputs) {
+  constexpr int kMostForProducts = 12;
+  return inputs <= kMostForProducts ? PolynomialFeatures(inputs, 2) : SquareFeatures(inputs);
 }
 
 FeaturePtr LinearFeatures(int inputs) { return PolynomialFeatures(inputs, 1); }

@@ -1,55 +1,52 @@
 #include <cmath>
+#include <numeric>
+#include <ranges>
 
-#include "core/kernels.h"
-#include "core/linalg.h"
 #include "core/require.h"
-#include "eigenbases.h"
 #include "knr/core/random.h"
-#include "knr/core/scalar.h"
 #include "knr/core/threads.h"
-#include "knr/features/network.h"
+#include "trainer.h"
 
 namespace knr {
 namespace {
 
-// A batch is split the same way on any number of threads.
-constexpr int kShards = 2, kShardRows = 64;
-
-void AddLossGradient(const Network& network, ConstMatrixRef x, ConstMatrixRef y,
-                     const TrainingOptions& options, Random random, VectorRef gradient,
-                     Scratch& scratch) {
+void SetLossGradient(ConstMatrixRef x, ConstMatrixRef y, const TrainingOptions& options,
+                     Random random, int shard, Trainer& trainer, Scratch& scratch) {
+  constexpr int kOrigin = kTileSize - 1;  // the lane that a pinned loss gives to the input 0
   Scratch::Frame frame(scratch);
-  const MatrixRef inputs = frame.TakeMatrix(kShardRows, x.cols);
-  const MatrixRef slopes = frame.TakeMatrix(kShardRows, y.cols);
-  for (int i = 0; i < kShardRows; ++i) {
+  const Batch inputs = frame.TakeBatch(x.cols, kTileSize);
+  const Batch slopes = frame.TakeBatch(y.cols, kTileSize);
+  for (int k = 0; k < kTileSize; ++k) {
     const int row = random.Index(x.rows);
-    Copy(x[row], inputs[i]);
+    WriteSample(x[row], k, inputs);
+    WriteSample(y[row], k, slopes);
     for (int j = 0; options.jitter > 0 && j < x.cols; ++j)
-      inputs(i, j) += random.Uniform(-options.jitter, options.jitter);
-    Copy(y[row], slopes[i]);
+      inputs(j, k) += static_cast<float>(random.Uniform(-options.jitter, options.jitter));
   }
-  const int rows = options.pinned ? kShardRows - 1 : kShardRows;  // the last is then the origin
-  Fill(inputs.Rows(rows, kShardRows - rows), 0);
-  Fill(slopes.Rows(rows, kShardRows - rows), 0);
-  const Network::Pass pass = network.Forward(inputs, network.layers(), frame);
+  for (int j = 0; options.pinned && j < x.cols; ++j) inputs(j, kOrigin) = 0;
+  const TileNetwork::Pass pass = trainer.tiles().Forward(inputs.data, frame);
   const double softness = 1 / Square(options.outlier);
-  const ConstMatrixRef outputs = pass[network.layers()];
-  for (int i = 0; i < rows; ++i) {
-    for (int j = 0; j < y.cols; ++j) {
-      const double error = outputs(i, j) - (options.pinned ? outputs(rows, j) : 0) - slopes(i, j);
-      slopes(i, j) = error / (kShards * kShardRows * std::sqrt(1 + softness * error * error));
-      if (options.pinned) slopes(rows, j) -= slopes(i, j);
-    }
+  for (int j = 0; j < y.cols; ++j) {
+    const Tile& output = pass.outputs[j];
+    Tile& slope = slopes.data[j];
+    const Tile error = output - (options.pinned ? output[kOrigin] : 0) - slope;
+    slope = error / (Trainer::kBatch * sqrt(1 + softness * Square(error)));
+    if (options.pinned) slope[kOrigin] = -std::accumulate(slope.lanes, &slope[kOrigin], 0.0F);
   }
-  network.Backward(pass, slopes, gradient, scratch);
+  trainer.SetGradient(shard, pass, slopes.data, scratch);
 }
 
-void KeepNear(const Vector& centre, double radius, VectorRef point) {
-  const double distance = std::sqrt(SquaredDistance(centre, point));
-  if (distance <= radius) return;
-  for (size_t i = 0; i < point.size(); ++i) {
-    point[i] = centre[i] + (point[i] - centre[i]) * (radius / distance);
-  }
+void KeepNear(const LayerMatrices& centre, double radius, LayerMatrices& point) {
+  const auto each = [&](const auto& visit) {
+    for (auto&& [from, to] : std::views::zip(centre, point)) {
+      for (auto&& [a, b] : std::views::zip(from.values(), to.values())) visit(a, b);
+    }
+  };
+  double square = 0;
+  each([&](float from, float to) { square += Square(to - from); });
+  if (square <= Square(radius)) return;
+  const auto share = static_cast<float>(radius / std::sqrt(square));
+  each([&](float from, float& to) { to = from + (to - from) * share; });
 }
 
 }  // namespace
@@ -59,38 +56,29 @@ void Train(ConstMatrixRef x, ConstMatrixRef y, const TrainingOptions& options, N
       x.rows == y.rows && x.rows > 0 && x.cols == network.inputs() && y.cols == network.outputs(),
       "cannot train a network of {} inputs and {} outputs on {} by {} and {} by {} numbers",
       network.inputs(), network.outputs(), x.rows, x.cols, y.rows, y.cols);
-  constexpr double kMomentum = 0.9, kMemory = 0.99, kWarmUpSteps = 20;
-  constexpr int kLeastParallelParameters = 3000;
-  const Vector start = network.parameters();
-  const int count = static_cast<int>(start.size());
-  Matrix gradients(kShards, count), moments(2, count);
-  std::vector<Scratch> scratch(kShards);
-  Eigenbases bases(network);
+  constexpr double kWarmUpSteps = 20;
+  constexpr size_t kLeastParallelParameters = 3000;
+  Trainer trainer(network, {.memory = 0.99, .preconditioned = true});
+  const LayerMatrices start = trainer.tiles().parameters();
+  std::vector<Scratch> scratch(Trainer::kShards);
+  Vector penalty(network.parameters().size());
   for (int step = 1; step <= options.steps; ++step) {
     if (options.poll && step % 256 == 0) options.poll();
-    const auto shard = [&](int i, int) {
-      Fill(gradients[i], 0);
-      AddLossGradient(network, x, y, options, Random(options.seed, "", step * kShards + i),
-                      gradients[i], scratch[i]);
-    };
-    ParallelForIf(count >= kLeastParallelParameters, kShards, shard);
-    if (options.penalty) options.penalty(network, gradients[0]);
-    const double schedule = std::min(step / kWarmUpSteps, 1.0) * (1 - (step - 1.0) / options.steps);
-    const double unbiased =
-        std::sqrt(1 - std::pow(kMemory, step)) / (1 - std::pow(kMomentum, step));
-    const VectorRef gradient = gradients[0], parameters = network.mutable_parameters();
-    for (int i = 0; i < count; ++i) gradient[i] += gradients(1, i);
-    bases.Learn(gradient, moments[0]);
-    bases.Enter(gradient);
-    const VectorRef change = gradient;
-    ActiveKernels().adam(options.rate * schedule * unbiased, kMomentum, kMemory, moments, change);
-    bases.Leave(change);
-    const double factor = 1 - options.decay * options.rate * schedule;
-    for (int i = 0; i < count; ++i) parameters[i] = factor * (parameters[i] + change[i]);
-    if (options.trust_radius > 0) {
-      KeepNear(start, options.trust_radius, network.mutable_parameters());
+    ParallelForIf(penalty.size() >= kLeastParallelParameters, Trainer::kShards, [&](int i, int) {
+      SetLossGradient(x, y, options, Random(options.seed, "", step * Trainer::kShards + i), i,
+                      trainer, scratch[i]);
+    });
+    if (options.penalty) {
+      Fill(penalty, 0);
+      options.penalty(trainer.network(), penalty);
+      trainer.AddGradient(penalty);
     }
+    const double schedule = std::min(step / kWarmUpSteps, 1.0) * (1 - (step - 1.0) / options.steps);
+    trainer.Step(options.rate * schedule, options.decay);
+    if (options.trust_radius > 0)
+      KeepNear(start, options.trust_radius, trainer.tiles().parameters());
   }
+  trainer.tiles().CopyTo(network);
 }
 
 }  // namespace knr

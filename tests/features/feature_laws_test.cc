@@ -47,6 +47,12 @@ const std::map<std::string, std::function<FeaturePtr()>>& Maps() {
        [] { return NetworkFeatures({{3, 9, 20, 2}, Network::Activation::kRelu, true, 1}, 2); }},
       {"WholeTanh",
        [] { return NetworkFeatures({{3, 17, 5}, Network::Activation::kTanh, false, 1}, 2); }},
+      {"Composition",
+       [] {
+         return Compose(
+             NetworkFeatures({{10, 12, 4}, Network::Activation::kNormalizedRelu, true, 1}, 2),
+             PolynomialFeatures(3, 2));
+       }},
       {"Simulators",
        [] {
          const auto swing = [](double gain) {

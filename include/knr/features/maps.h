@@ -55,6 +55,8 @@ FeaturePtr Scale(const FeaturePtr& map, const Vector& factors);
 FeaturePtr Scale(const FeaturePtr& map, double factor);
 // Every product aᵢ(z)·bⱼ(z), with j counting fastest. Put the larger map first.
 FeaturePtr Product(const FeaturePtr& a, const FeaturePtr& b);
+// outer(inner(z))
+FeaturePtr Compose(const FeaturePtr& outer, const FeaturePtr& inner);
 // φ(x) ⊗ (1, u), for a map of the state alone: a model that is affine in the controls.
 FeaturePtr ControlAffine(const FeaturePtr& of_state, int controls);
 

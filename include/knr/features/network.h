@@ -9,11 +9,14 @@
 
 namespace knr {
 
-// A small fully connected network, whose last layer is linear. Trained features, terminal values,
+// A small fully connected network, whose last layer is linear. Trained features, critics,
 // certificates and policies all use it.
 class Network {
  public:
-  enum class Activation { kTanh, kRelu };
+  // kNormalizedRelu brings a layer's units to the mean 0 and the variance 1, and then rectifies
+  // them. kSwish is x·s(x), where a cubic takes s from 0 at −3 to 1 at 3.
+  enum class Activation { kTanh, kRelu, kNormalizedRelu, kSwish };
+  static constexpr double kLeastVariance = 1e-5;  // added to that of the units
   static constexpr int kMaxLayers = 8;
   // The inputs, and then each layer's outputs, with one row a sample.
   using Pass = std::array<ConstMatrixRef, kMaxLayers + 1>;
@@ -47,6 +50,9 @@ class Network {
   static Network Load(const Record& record);
 
  private:
+  // A layer's sums, before its activation.
+  MatrixRef Sums(int layer, ConstMatrixRef in, Scratch::Frame& frame) const;
+
   std::vector<int> widths_;
   Activation activation_;
   bool has_biases_;
@@ -76,7 +82,7 @@ struct TrainingOptions {
 };
 
 // Adam along the principal axes of each layer, on batches of 128 rows, from the present parameters.
-// x and y should be standardised.
+// It works in single precision, so x and y should be standardised.
 void Train(ConstMatrixRef x, ConstMatrixRef y, const TrainingOptions& options, Network& network);
 
 }  // namespace knr
