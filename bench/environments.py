@@ -147,7 +147,7 @@ class HiddenPendulum(Simple):
 
 def register(name: str, kind: type[Simple], steps: int, **arguments: int) -> None:
     gymnasium.register(
-        name, f"{__name__}:{kind.__name__}", max_episode_steps=steps, kwargs=arguments
+        name, f"{kind.__module__}:{kind.__name__}", max_episode_steps=steps, kwargs=arguments
     )
 
 

@@ -1,5 +1,6 @@
 #include "knr/planners/planner.h"
 
+#include "core/linalg.h"
 #include "core/require.h"
 #include "knr/core/limits.h"
 #include "knr/core/random.h"
@@ -50,12 +51,29 @@ PlanSummary Planner::Plan(const Dynamics& dynamics, const Cost& cost, ConstVecto
   length_ = std::min(options_.horizon, end - time);
   time_ = time;
   ++queries_;
+  if (policy_) StartFromPolicy(query);
   const PlanSummary summary = Improve(query, plan_.Rows(0, length_));
   for (int t = 0; t < length_; ++t) {
     RequireFinite("the planner's control", plan_[t], space_.size());
     space_.Project(plan_[t]);
   }
   return summary;
+}
+
+// The last plan would be no better a start: it has had time to find the errors of the model.
+void Planner::StartFromPolicy(const PlanQuery& query) {
+  const Vector rest = space_.Rest();
+  Scratch::Frame frame(scratch_);
+  VectorRef x = frame.Take<double>(query.dynamics.states()),
+            next = frame.Take<double>(std::ssize(x));
+  Copy(query.state, x);
+  for (int t = 0; t < length_; ++t, std::swap(x, next)) {
+    Copy(rest, plan_[t]);
+    policy_(x, plan_[t], scratch_);
+    if (!AllFinite(plan_[t])) Copy(rest, plan_[t]);
+    space_.Project(plan_[t]);
+    if (t + 1 < length_) query.dynamics.Step(x, plan_[t], next, scratch_);
+  }
 }
 
 void Planner::SetControls(ConstMatrixRef guess) {

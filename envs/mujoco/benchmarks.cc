@@ -167,8 +167,7 @@ Task Hopper() {
                       .horizon = 60},
           .dynamics = robot,
           .start = [robot](Random& random) { return robot->Start(Jitter(0.005, random)); },
-          .scene = MujocoScene(robot, {.follows = true}),
-          .options = {{"model.map", "network"}, {"model.repeat", 4}, {"agent.value", true}}};
+          .scene = MujocoScene(robot, {.follows = true})};
 }
 
 }  // namespace knr

@@ -18,7 +18,10 @@ SamplingPlanner::SamplingPlanner(const Space& controls, const PlannerOptions& op
 
 PlanSummary SamplingPlanner::Improve(const PlanQuery& query, MatrixRef plan) {
   for (Matrix& candidate : carried_) ShiftPlan(candidate, query.shift);
-  Fill(spread_, 1);
+  // A short plan rests on a critic, which is right only near its policy. A wide search would find
+  // the critic's errors.
+  constexpr double kStepsForWideSearch = 8;
+  Fill(spread_, has_policy() ? std::min(1.0, plan.rows / kStepsForWideSearch) : 1);
   PlanSummary summary{PlanStatus::kNoFiniteCost, options().iterations};
   for (int iteration = 0; iteration < options().iterations; ++iteration) {
     if (iteration > 0 && query.deadline.Passed())

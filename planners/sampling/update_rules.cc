@@ -28,11 +28,12 @@ class Mppi final : public SamplingPlanner {
     } else {
       // A share of what the best candidate gains on the plan, or on the last of the best if that is
       // nearer. Neither the cost's scale nor an outlier matters, and the mean keeps to one valley.
-      constexpr double kShare = 0.1;
+      // Near a policy there is one valley, and a broader mean evens out the critic's errors.
+      const double share = has_policy() ? 0.5 : 0.1;
       const double reference =
           std::ssize(best) < Wanted() && std::isfinite(costs[0]) ? costs[0] : costs[best.back()];
       temperature =
-          std::max(kShare * (reference - costs[best[0]]), std::numeric_limits<double>::min());
+          std::max(share * (reference - costs[best[0]]), std::numeric_limits<double>::min());
     }
     for (size_t i = 0; i < best.size(); ++i) {
       weights_[i] = std::exp((costs[best[0]] - costs[best[i]]) / temperature);

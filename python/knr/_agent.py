@@ -39,7 +39,7 @@ class Agent:
         initial_policy: p(observation), which acts in place of the first, random actions.
         history: how many earlier steps the model sees, for lagging actuators and hidden velocities.
         repeat: how many steps each action is held for.
-        value: whether plans end with a learned value of their last state.
+        value: whether to train a critic from the start, and not only once long plans fail.
         max_change: how much each control may change in a step.
         angles: the observations that are angles; by default those whose range is one turn.
         steps: the length of an episode, if it has one.
@@ -158,7 +158,7 @@ class Agent:
 
     @property
     def choices(self) -> dict[str, Choice]:
-        """The features, their lengthscales and the horizon, each with its reason."""
+        """The features, their lengthscales, the critic and the horizon, each with its reason."""
         return to_choices(self._core.choices())
 
     @property

@@ -41,13 +41,21 @@ Agent Agent::Frozen() const {
 }
 
 void Agent::FitPlanner() {
-  Horizon horizon = ChooseHorizon(*world(), options_.value);
+  Horizon horizon = ChooseHorizon(*world(), options_);
   options_.planner.horizon = horizon.steps;
   horizon_reason_ = std::move(horizon.reason);
-  if (planner_ && planner_->options().horizon == horizon.steps) return;
+  PlannerOptions wanted = options_.planner;
+  if (world()->policy()) {  // a plan's start is then already good
+    wanted.samples = (wanted.samples + 3) / 4;
+    wanted.iterations = (wanted.iterations + 1) / 2;
+  }
+  if (planner_ && planner_->options().horizon == wanted.horizon &&
+      planner_->options().iterations == wanted.iterations &&
+      planner_->options().samples == wanted.samples)
+    return;
   const int extra = explorer_->ExtraControls(problem());
-  std::unique_ptr<Planner> planner = make_planner_(
-      JoinSpaces(problem().controls, {Vector(extra, -1), Vector(extra, 1)}), options_.planner);
+  std::unique_ptr<Planner> planner =
+      make_planner_(JoinSpaces(problem().controls, {Vector(extra, -1), Vector(extra, 1)}), wanted);
   if (!planner) Fail("the planner's factory returned null");
   planner->Reset(DeriveSeed(options_.seed, "planner", episode_));
   if (planner_) planner->SetControls(planner_->controls());
@@ -79,7 +87,7 @@ Vector Agent::Act(ConstVectorRef observation, double budget_seconds) {
   // A system that runs past its episode's length is taken to have no end. So is one with a value,
   // which stands for all that follows a plan.
   const int time = learner_.time(), steps = HeldSteps(problem().steps, model().repeat());
-  const int end = time < steps && !options_.value ? steps : Planner::kNoEnd;
+  const int end = time < steps && !value() ? steps : Planner::kNoEnd;
   Vector control = Decide({world(), learner_.PlanningState(observation), *planner_, options_.seed,
                            episode_, time, end, std::isfinite(budget_seconds)});
   learner_.Limit(control);
@@ -131,8 +139,9 @@ void Agent::SetModel(Model model) {
 
 std::vector<Choice> Agent::Choices() const {
   std::vector<Choice> choices = model().Choices();
-  choices.push_back(
-      {"horizon", Value(options_.planner.horizon), horizon_reason_, "planner.horizon"});
+  choices.push_back(world()->CriticChoice());
+  choices.push_back({"horizon", Value(options_.planner.horizon), horizon_reason_,
+                     world()->policy() ? "agent.value_horizon" : "planner.horizon"});
   return choices;
 }
 

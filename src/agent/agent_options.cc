@@ -1,5 +1,7 @@
 #include "knr/agent/agent_options.h"
 
+#include <algorithm>
+
 #include "knr/core/limits.h"
 #include "knr/core/repeated.h"
 
@@ -7,6 +9,12 @@ namespace knr {
 
 int AgentOptions::Horizon(int steps) const {
   return planner.horizon > 0 ? planner.horizon : HeldSteps(steps, model.repeat * (value ? 3 : 1));
+}
+
+double AgentOptions::Discount(int steps) const {
+  constexpr double kLeastStepsAhead = 100, kMostStepsAhead = 1000;
+  return discount > 0 ? discount
+                      : 1 - 1 / std::clamp(steps / 5.0, kLeastStepsAhead, kMostStepsAhead);
 }
 
 void AgentOptions::List(Fields& fields) {
@@ -32,10 +40,19 @@ void AgentOptions::ListAllButName(Fields& fields) {
   fields.Add("agent.random_steps", random_steps, 0, kMaxSteps,
              "Controls are random until the model has this many transitions, unless its prior is "
              "given.");
-  fields.Add(
-      "agent.value", value,
-      "Whether plans end with a learned value of their last state, and are a third as long.");
-  fields.Add("agent.discount", discount, 0, 0.99999, "Of that value, for each step of the system.");
+  fields.Add("agent.value", value,
+             "Whether to train a critic and a policy from the start. Plans are then short, start "
+             "from the policy, and end with the critic's value.");
+  fields.Add("agent.value_after", value_after, 0, 1'000'000'000,
+             "After so many steps the agent turns to a critic by itself, if long plans fail. With "
+             "0 it never does.");
+  fields.Add("agent.value_horizon", value_horizon, 0, kMaxHorizon,
+             "The steps of a plan that ends with the critic. With 0, as many as the model can be "
+             "trusted for.");
+  fields.Add("agent.updates", updates, 1, 1000, "Of the critic, for each step.");
+  fields.Add("agent.discount", discount, 0, 0.99999,
+             "Of the value, for each step of the system. With 0 the value looks ahead over a fifth "
+             "of an episode, but from 100 to 1,000 steps.");
   fields.AddSection("model", model);
   fields.AddSection("planner", planner);
 }

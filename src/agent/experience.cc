@@ -15,6 +15,7 @@ Experience Experience::FromRow(ConstVectorRef row, const History& history) {
   };
   Experience step{take(history.observations()), take(history.controls()), take(history.size()),
                   take(history.observations())};
+  step.last_control = step.u;
   step.reward = row[0];
   step.terminated = row[1] != 0;
   step.time = row[2] >= 0 ? static_cast<int>(std::min(row[2], 1e9)) : -1;
@@ -30,7 +31,7 @@ RecentSteps::RecentSteps(const Problem& problem, const History& history, int rep
 std::optional<Experience> RecentSteps::Add(const Transition& step) {
   held_control_.assign_range(step.u);
   if (partial_steps_++ == 0)
-    partial_ = {Vector(std::from_range, step.x), held_control_, memory_, {}};
+    partial_ = {Vector(std::from_range, step.x), held_control_, memory_, {}, last_control_};
   for (const auto& [mean, applied] : std::views::zip(partial_.u, step.u)) {
     mean += (applied - mean) / partial_steps_;
   }

@@ -10,7 +10,8 @@ namespace knr {
 // One step of the model, which is all the steps of the system under one held control.
 struct Experience {
   Vector x, u, memory, next;
-  double reward = 0;  // NaN if none was given
+  Vector last_control = {};  // that of the step before
+  double reward = 0;         // NaN if none was given
   bool terminated = false;
   int time = 0;  // in steps of the model; −1 if termination cut the step short
 
@@ -19,7 +20,8 @@ struct Experience {
   // Whether it can teach the dynamics. The first steps of an episode have a memory that is made up.
   bool IsWhole(const History& history) const { return time >= history.steps(); }
 
-  // As a row of a saved file: (x, u, memory, x', reward, terminated, time).
+  // As a row of a saved file: (x, u, memory, x', reward, terminated, time). The last control is
+  // read back as u.
   Vector Row() const;
   static Experience FromRow(ConstVectorRef row, const History& history);
 };

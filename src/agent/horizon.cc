@@ -9,17 +9,23 @@ namespace {
 // An oscillation's period is 2π timescales, and a plan must see more than one to pump it up.
 constexpr double kTimescales = 10;
 constexpr double kLeastSteps = 30, kMostSteps = 120;
+constexpr int kLeastShortSteps = 3, kMostShortSteps = 10;
 
 // A coarse grid keeps the planner from being made again for every small change.
 int OnGrid(double steps) { return 5 * static_cast<int>(std::lround(std::max(steps / 5, 1.0))); }
 
-}  // namespace
-
-int HorizonFor(double timescale) {
-  return OnGrid(std::clamp(kTimescales * timescale, kLeastSteps, kMostSteps));
+Horizon ShortHorizon(const WorldModel& world) {
+  const int trusted = world.trusted_steps(), given = world.problem().horizon;
+  const int steps = std::clamp(trusted, kLeastShortSteps, kMostShortSteps);
+  return {given > 0 ? std::min(steps, given) : steps,
+          trusted < 0
+              ? "Plans end with the critic, and the model has not been judged yet."
+              : std::format("Plans end with the critic. Held-out rollouts stayed close for {} "
+                            "steps, and plans are that long, within limits.",
+                            trusted)};
 }
 
-Horizon ChooseHorizon(const WorldModel& world, bool has_value) {
+Horizon LongHorizon(const WorldModel& world, bool has_value) {
   if (world.problem().horizon > 0)
     return {world.problem().horizon, "The task or an option sets it."};
   const Model& model = world.model();
@@ -42,6 +48,22 @@ Horizon ChooseHorizon(const WorldModel& world, bool has_value) {
   }
   if (has_value) reason += " With a terminal value they are a third as long.";
   return {OnGrid(std::min(steps, kMostSteps) / (has_value ? 3 : 1)), reason};
+}
+
+}  // namespace
+
+int HorizonFor(double timescale) {
+  return OnGrid(std::clamp(kTimescales * timescale, kLeastSteps, kMostSteps));
+}
+
+Horizon ChooseHorizon(const WorldModel& world, const AgentOptions& options) {
+  if (!world.policy()) return LongHorizon(world, options.value);
+  if (options.value_horizon > 0) return {options.value_horizon, "An option sets it."};
+  return ShortHorizon(world);
+}
+
+int StepsToJudge(const WorldModel& world) {
+  return std::max(kMostShortSteps, world.policy() ? 0 : LongHorizon(world, false).steps / 3);
 }
 
 }  // namespace knr

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "knr/agent/agent_options.h"
 #include "knr/agent/world_model.h"
 
 namespace knr {
@@ -9,9 +10,13 @@ struct Horizon {
   std::string reason;
 };
 
-// The problem's horizon, or else one that follows from how the model moves. `has_value` says that
-// plans end with a terminal value, so that they can be shorter.
-Horizon ChooseHorizon(const WorldModel& world, bool has_value);
+// With a policy, as far as the model can be trusted. Otherwise the problem's horizon, or else one
+// that follows from how the model moves.
+Horizon ChooseHorizon(const WorldModel& world, const AgentOptions& options);
+
+// How far ahead to judge the model. That is only the start of a long plan: an unstable system makes
+// any error large in the end, and feedback corrects that.
+int StepsToJudge(const WorldModel& world);
 
 // For a system whose fastest state takes `timescale` steps to cross its usual range.
 int HorizonFor(double timescale);

@@ -1,6 +1,7 @@
 #include "learned_cost.h"
 
 #include "knr/core/dynamics.h"
+#include "model/termination_model.h"
 
 namespace knr {
 namespace {
@@ -16,7 +17,7 @@ class LearnedCost final : public Cost {
   explicit LearnedCost(CostParts parts)
       : Cost(
             parts.states + parts.memory, parts.controls,
-            {.next = parts.reads_termination || parts.novelty ||
+            {.next = parts.reads_termination || parts.reward_reads_next || parts.novelty ||
                      (parts.given && parts.given->uses().next),
              .terminal = parts.survival_value != 0 || (parts.given && parts.given->uses().terminal),
              .termination = parts.termination || (parts.given && parts.given->uses().termination)}),
@@ -29,8 +30,9 @@ class LearnedCost final : public Cost {
       part->Evaluate(z, values, scratch);
       return values.data();
     };
-    const VectorRef z = Join(Join(step.x.first(p_.states), step.u.first(p_.controls), frame),
-                             step.x.subspan(p_.states, p_.memory), frame);
+    const VectorRef z = Join(
+        Join(step.x.first(p_.states), step.u.first(p_.controls), frame),
+        Join(step.x.subspan(p_.states, p_.memory), step.next.first(NextInputs()), frame), frame);
     const double gain = Gain<double>(
         p_.reward ? outputs(p_.reward, z) : nullptr, p_.ceiling ? outputs(p_.ceiling, z) : nullptr,
         p_.reads_termination ? outputs(p_.termination, step.next) : nullptr,
@@ -42,10 +44,11 @@ class LearnedCost final : public Cost {
     Scratch::Frame frame(scratch);
     Batch reward, ceiling, termination, novelty;  // a missing one gives null tiles
     if (p_.reward) {
-      const Batch z = frame.TakeBatch(p_.states + p_.controls + p_.memory, step.x.samples);
+      const Batch z = frame.TakeBatch(p_.reward->features()->inputs(), step.x.samples);
       Copy(step.x, p_.states, z);
       Copy(step.u, p_.controls, z.Skip(p_.states));
       Copy(step.x.Skip(p_.states), p_.memory, z.Skip(p_.states + p_.controls));
+      Copy(step.next, NextInputs(), z.Skip(p_.states + p_.controls + p_.memory));
       reward = p_.reward->EvaluateBatch(z, frame, scratch);
       if (p_.ceiling) ceiling = p_.ceiling->EvaluateBatch(z, frame, scratch);
     }
@@ -74,7 +77,8 @@ class LearnedCost final : public Cost {
 
   double Survival(ConstVectorRef x, Scratch& scratch) const override {
     if (!p_.termination) return p_.given ? p_.given->Survival(x, scratch) : 1;
-    double outputs[3];
+    Scratch::Frame frame(scratch);
+    const VectorRef outputs = frame.Take<double>(p_.termination->outputs());
     p_.termination->Evaluate(x, outputs, scratch);
     return 1 - Hazard(outputs[0]);
   }
@@ -92,6 +96,8 @@ class LearnedCost final : public Cost {
   Batching batching() const override { return p_.given ? p_.given->batching() : Batching::kTiles; }
 
  private:
+  int NextInputs() const { return p_.reward_reads_next ? p_.states : 0; }
+
   // The learned reward of a step, above the baseline, from the outputs of the parts.
   template <typename T>
   T Gain(const T* reward, const T* ceiling, const T* termination, const T* novelty) const {
@@ -104,8 +110,15 @@ class LearnedCost final : public Cost {
       gain = Max(gain - sqrt(doubt), p_.least);
     }
     if (termination) {
-      gain += Hazard(termination[0]) *
-              (Clamp(termination[1], p_.least_final, p_.most_final) - p_.baseline - gain);
+      T last = Clamp(termination[1], p_.least_final, p_.most_final);
+      // Hope is greatest a little way from the ends so far. Farther off, an end is itself a guess.
+      if (p_.hope > 0) {
+        T known(0.0);
+        for (int i = TerminationModel::kOutputs; i < p_.termination->outputs(); ++i)
+          known += Square(termination[i]);
+        last += 2 * p_.hope * sqrt(Max(known * (1.0 - known), 1e-12));
+      }
+      gain += Hazard(termination[0]) * (last - p_.baseline - gain);
       // Less than a step earns, however far off, or else it would pay to terminate.
       constexpr double kHalfPrice = 4;  // the squared distance at which it is
       gain -= p_.caution * termination[2] / (kHalfPrice + Abs(termination[2]));

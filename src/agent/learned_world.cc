@@ -1,6 +1,7 @@
 #include "learned_world.h"
 
 #include "core/require.h"
+#include "horizon.h"
 #include "knr/agent/lookahead.h"
 
 namespace knr {
@@ -16,20 +17,24 @@ Problem Checked(Problem problem, const AgentOptions& options) {
   return problem;
 }
 
+// That of Learner::PlanningState.
+Space PlanningSpace(const Problem& problem, const History& history) {
+  const Space states = JoinSpaces(problem.observations, history.space());
+  return problem.max_change.empty() ? states : JoinSpaces(states, problem.controls);
+}
+
 }  // namespace
 
 LearnedWorld::LearnedWorld(Problem problem, const AgentOptions& options)
     : problem_(Checked(std::move(problem), options)),
-      random_steps_(options.random_steps),
+      options_(options),
       model_(problem_.observations, problem_.controls, problem_.prior, options.model,
              DeriveSeed(options.seed, "model")),
       reward_(problem_, model_.history(), options),
       termination_(problem_.observations, DeriveSeed(options.seed, "termination")),
-      novelty_(problem_.observations, DeriveSeed(options.seed, "novelty")) {
-  if (!options.value) return;
-  value_.emplace(JoinSpaces(problem_.observations, model_.history().space()),
-                 std::pow(options.discount, model_.repeat()), DeriveSeed(options.seed, "value"));
-}
+      novelty_(problem_.observations, DeriveSeed(options.seed, "novelty")),
+      replay_(PlanningSpace(problem_, model_.history()).size(), problem_.controls.size()),
+      trust_(problem_.observations) {}
 
 void LearnedWorld::SetCost(CostPtr cost) {
   Require(problem_.cost != nullptr, "this agent learns its reward, so it takes no cost");
@@ -40,15 +45,23 @@ void LearnedWorld::SetCost(CostPtr cost) {
 }
 
 void LearnedWorld::Add(const Experience& step) {
+  constexpr int kFirstJudged = 100;  // a model of fewer steps is known to be poor
+  if (!trust_.is_open() && replay_.size() >= kFirstJudged) {
+    trust_.Open({ForPlanning(model_.MeanDynamics()), MakeLearnedCost(RewardParts(0))},
+                problem_.cost != nullptr, StepsToJudge(*this), replay_);
+  }
   if (step.IsWhole(model_.history())) {
     model_.Add(step.x, Concatenated({step.u, step.memory}), step.next);
   }
   const std::int64_t doubts = reward_.outliers();
   AddOutcome(step);
-  if (value_ && (problem_.cost || reward_.outliers() <= doubts)) AddToValue(step);
+  if (KeepsReplay() && (problem_.cost || reward_.outliers() <= doubts)) AddToReplay(step);
+  if (trust_.is_open() && trust_.HasEnough(replay_)) JudgeHeldOutSteps();
   // Whoever does not call Refine still gets features on the scale of the data.
   if (!warming_up()) model_.KeepScale();
 }
+
+void LearnedWorld::JudgeHeldOutSteps() { trust_.Close(replay_, kStepsAhead); }
 
 void LearnedWorld::AddOutcome(const Experience& step) {
   const bool has_reward = !std::isnan(step.reward);
@@ -62,34 +75,86 @@ void LearnedWorld::AddOutcome(const Experience& step) {
 }
 
 void LearnedWorld::RefitTermination() {
-  termination_.Refit(reward().Mean() > 0,
-                     std::max(std::abs(reward().least()), std::abs(reward().most())));
+  termination_.BoundRewards(std::max(std::abs(reward().least()), std::abs(reward().most())));
+  if (!critic_) termination_.Refit(reward().Mean() > 0);
 }
 
 std::int64_t LearnedWorld::outliers() const {
   return glitches_ + model_.outliers() + reward_.outliers() + (termination_.has_outlier() ? 1 : 0);
 }
 
-void LearnedWorld::AddToValue(const Experience& step) {
-  Vector after = Concatenated({step.next, step.memory});
+void LearnedWorld::AddToReplay(const Experience& step) {
+  Vector x = Concatenated({step.x, step.memory}), next = Concatenated({step.next, step.memory});
   model_.history().Advance(step.memory.data(), step.x.data(), step.u.data(), step.next.data(),
-                           after.data() + step.next.size());
-  Scratch scratch;
-  const CostPtr cost = GivenCost();
-  const double reward =
-      cost ? -cost->Running({step.x, step.u, step.next, std::max(0, step.time)}, scratch)
-           : step.reward;
-  const bool ended = step.terminated || (cost && cost->Survival(step.next, scratch) < 0.5);
-  if (std::isfinite(reward)) value_->Add(Concatenated({step.x, step.memory}), reward, after, ended);
+                           next.data() + step.next.size());
+  if (!problem_.max_change.empty()) {
+    x.append_range(step.last_control);
+    next.append_range(step.u);
+  }
+  Transition whole{x, step.u, next, std::max(0, step.time), step.reward, step.terminated};
+  if (const CostPtr cost = GivenCost()) {
+    Scratch scratch;
+    whole.reward = -cost->Running(whole, scratch);
+    whole.terminated |= cost->uses().termination && cost->Survival(next, scratch) < 0.5;
+  }
+  if (std::abs(whole.reward) < 1e30) replay_.Add(whole);
 }
 
 bool LearnedWorld::Refine() {
-  if (termination_.RefitDue()) RefitTermination();
+  if (!critic_ && termination_.RefitDue()) RefitTermination();
   reward_.Refine();
-  if (value_) value_->Refine();
-  if (!model_.RefitDue()) return false;
-  model_.Refit();
-  return true;
+  const bool refits = model_.RefitDue(), starts = !critic_ && WantsCritic();
+  if (refits) model_.Refit();
+  // A critic needs thousands of steps more. A network gains from those and fixed features hardly
+  // do, so it may start a little behind.
+  constexpr double kNetworkBar = 1.5;
+  if (starts || (refits && critic_)) model_.TryNetwork(kNetworkBar);
+  if (starts) MakeCritic();
+  if (critic_ && critic_->TrainingIsDue(replay_)) critic_->Train(CriticContext());
+  return refits || starts;
+}
+
+bool LearnedWorld::WantsCritic() const {
+  constexpr int kLeastSteps = 100;
+  if (options_.value) return replay_.size() >= kLeastSteps + inherited_rows_;
+  return KeepsReplay() && replay_.size() >= options_.value_after && trust_.LongPlansFail() &&
+         !NeedsNovelty();
+}
+
+void LearnedWorld::MakeCritic() {
+  critic_reason_ = trust_.Reason();
+  critic_step_ = replay_.size();
+  critic_.emplace(problem_, PlanningSpace(problem_, model_.history()), replay_, options_);
+  reward_.StopFitting();
+  inherited_value_ = nullptr;
+}
+
+ValueLearner::Context LearnedWorld::CriticContext() const {
+  // The odds of imagining one more step. Those of a poor model still teach what controls do.
+  constexpr int kLeastOdds = 2, kMostOdds = 8;
+  const int near = trust_.verdict() ? trust_.verdict()->near_steps : 0;
+  const double odds = std::clamp(2 * near, kLeastOdds, kMostOdds);
+  const bool terminated = termination_.least_reward() <= termination_.most_reward();
+  return {model_,
+          replay_,
+          ForPlanning(model_.MeanDynamics()),
+          GivenCost(),
+          {reward().least(), reward().most()},
+          terminated ? std::array{termination_.least_reward(), termination_.most_reward()}
+                     : std::array{0.0, 0.0},
+          odds / (odds + 1),
+          terminated && reward().Mean() > 0};
+}
+
+Choice LearnedWorld::CriticChoice() const {
+  if (options_.value) return {"critic", Value(true), "An option asks for one.", "agent.value"};
+  std::string reason = std::format("None so far. {}", trust_.Reason());
+  if (critic_) {
+    reason = std::format("It started at that step. {}", critic_reason_);
+  } else if (!KeepsReplay()) {
+    reason = model_.fixed() ? "None: the prior fixes the model." : "An option rules one out.";
+  }
+  return {"critic", Value(critic_step_), reason, "agent.value_after"};
 }
 
 CostPtr LearnedWorld::GivenCost() const {
@@ -101,17 +166,37 @@ bool LearnedWorld::NothingPays() const {
                             termination_.most_reward() <= kStepsAhead * reward().Mean());
 }
 
+CostParts LearnedWorld::RewardParts(std::uint64_t seed) const {
+  if (critic_) {
+    CostParts parts = critic_->cost_parts();
+    parts.given = GivenCost();
+    parts.termination.reset();
+    parts.reads_termination = false;
+    return parts;
+  }
+  CostParts parts{problem_.observations.size(), problem_.controls.size(), model_.history().size(),
+                  GivenCost()};
+  if (!parts.given) reward().Describe(seed, parts);
+  return parts;
+}
+
 CostPtr LearnedWorld::MakeCost(bool explores, std::uint64_t seed) const {
   const CostPtr given = GivenCost();
+  if (critic_) {
+    CostParts parts = critic_->cost_parts();
+    parts.given = given;
+    return WithTerminalValue(MakeLearnedCost(std::move(parts)), value());
+  }
   const double first = reward().first(), width = reward().width();
-  CostParts parts{problem_.observations.size(), problem_.controls.size(), model_.history().size(),
-                  given};
-  if (!given) reward().Describe(seed, parts);
+  CostParts parts = RewardParts(seed);
   if (termination_.prediction() && !(given && given->uses().termination)) {
     parts.termination = termination_.prediction();
     if (!given) {  // a given cost holds for the last step too
       parts.least_final = termination_.least_reward();
       parts.most_final = termination_.most_reward();
+      constexpr double kHope = 1.3;  // more than the penalty, so that such an end is worth a try
+      const bool doubts = parts.termination->outputs() > TerminationModel::kOutputs;
+      if (explores && doubts && !SurvivalPays()) parts.hope = -kHope * parts.most_final;
     }
     parts.reads_termination =
         !given && (width > 0 || parts.least_final != first || parts.most_final != first);
@@ -133,27 +218,6 @@ CostPtr LearnedWorld::MakeCost(bool explores, std::uint64_t seed) const {
   }
   const bool adds_nothing = given && !parts.termination && !parts.novelty;
   return WithTerminalValue(adds_nothing ? given : MakeLearnedCost(std::move(parts)), value());
-}
-
-void LearnedWorld::Save(Record& record) const {
-  Record outcomes;
-  reward_.Save(outcomes);
-  outcomes.Set("termination", termination_.Save());
-  outcomes.Set("novel_states", novelty_.states());
-  outcomes.Set("glitches", glitches_);
-  record.Set("outcomes", outcomes);
-  record.Set("model", model_.Save());
-  if (value_) record.Set("value", value_->Save());
-}
-
-void LearnedWorld::Restore(const Record& record) {
-  const Record outcomes = record.GetChild("outcomes");
-  reward_.Restore(outcomes);
-  if (outcomes.Has("glitches")) glitches_ = outcomes.GetInt("glitches");
-  termination_.Restore(outcomes.GetChild("termination"));
-  const Matrix& states = outcomes.GetMatrix("novel_states", -1, problem_.observations.size());
-  for (int i = 0; i < states.rows(); ++i) novelty_.Add(states[i]);
-  if (value_) value_->Restore(record.GetChild("value"));
 }
 
 }  // namespace knr

@@ -7,7 +7,8 @@
 #include "model/novelty.h"
 #include "model/termination_model.h"
 #include "screened_reward.h"
-#include "terminal_value.h"
+#include "trust.h"
+#include "value_learner.h"
 
 namespace knr {
 
@@ -18,7 +19,12 @@ class LearnedWorld final : public WorldModel {
 
   const Problem& problem() const override { return problem_; }
   const Model& model() const override { return model_; }
-  FeaturePtr value() const override { return value_ ? value_->map() : nullptr; }
+  FeaturePtr value() const override { return critic_ ? critic_->value() : inherited_value_; }
+  FeaturePtr policy() const override { return critic_ ? critic_->policy() : nullptr; }
+  int trusted_steps() const override {
+    return trust_.verdict() ? trust_.verdict()->close_steps : -1;
+  }
+  Choice CriticChoice() const override;
   bool SurvivalPays() const override { return termination_.prediction() && reward().Mean() > 0; }
   std::int64_t outliers() const override;
   std::int64_t revision() const override { return revision_; }
@@ -26,8 +32,11 @@ class LearnedWorld final : public WorldModel {
 
   // Teaches the step to every part.
   void Add(const Experience& step);
-  // Makes the fits that are due, and returns whether the model of the dynamics was among them.
+  // Makes the fits that are due, and returns whether that may have changed how far to plan.
   bool Refine();
+  // Whether steps are waiting to be held against the model, and doing that.
+  bool holds_steps_out() const { return trust_.is_open(); }
+  void JudgeHeldOutSteps();
   void SetCost(CostPtr cost);
   void SetModel(Model model) { model_ = std::move(model); }
   // For observations that were left out before they came here.
@@ -36,7 +45,9 @@ class LearnedWorld final : public WorldModel {
   void set_revision(std::int64_t revision) { revision_ = revision; }
 
   // Whether the model has too few transitions to plan on.
-  bool warming_up() const { return !model_.fixed() && model_.transitions() < random_steps_; }
+  bool warming_up() const {
+    return !model_.fixed() && model_.transitions() < options_.random_steps;
+  }
 
   void Save(Record& record) const;
   // All but the model of the dynamics.
@@ -46,21 +57,38 @@ class LearnedWorld final : public WorldModel {
   const RewardModel& reward() const { return reward_.model(); }
   void RefitTermination();
   void AddOutcome(const Experience& step);
-  void AddToValue(const Experience& step);
+  void AddToReplay(const Experience& step);
+  bool KeepsReplay() const {
+    return options_.value || (options_.value_after > 0 && !model_.fixed());
+  }
+  bool WantsCritic() const;
+  void MakeCritic();
+  ValueLearner::Context CriticContext() const;
+  // The cost of a step, with no termination, value or exploration that was learned.
+  CostParts RewardParts(std::uint64_t seed) const;
+  void InheritValue(const Record& record);
   // The problem's cost for one step of the model; null if it has none.
   CostPtr GivenCost() const;
   // Whether the rewards give no hint where to go, so that new states are worth a visit.
-  bool NeedsNovelty() const { return reward().IgnoresState() && !SurvivalPays(); }
+  bool NeedsNovelty() const { return !critic_ && reward().IgnoresState() && !SurvivalPays(); }
   // Whether that is so, and no termination has paid either.
   bool NothingPays() const;
 
   Problem problem_;
-  int random_steps_;
+  AgentOptions options_;
   Model model_;
   ScreenedReward reward_;
   TerminationModel termination_;
   Novelty novelty_;
-  std::optional<TerminalValue> value_;
+  ReplayBuffer replay_;
+  Trust trust_;
+  std::optional<ValueLearner> critic_;
+  std::string critic_reason_;
+  int critic_step_ = 0;  // at which it started
+  // From a file of knr 0.3: a value that serves until there is a critic, and the rows of the replay
+  // that came with it.
+  FeaturePtr inherited_value_;
+  int inherited_rows_ = 0;
   std::int64_t revision_ = 0, glitches_ = 0;
 };
 

@@ -129,6 +129,7 @@ bool Learner::Refine() {
 void Learner::EndEpisode() {
   for (const Experience& step : std::exchange(state_->held_back, {})) state_->Learn(step);
   state_->Take(state_->screen.Flush(state_->world->model()));
+  if (state_->world->holds_steps_out()) state_->Edit().JudgeHeldOutSteps();
 }
 
 void Learner::Freeze() {
@@ -173,7 +174,8 @@ void Learner::SetModel(Model model) {
 }
 
 void Learner::Save(Record& record) const {
-  if (state_->screen.holds_a_step()) {  // a loaded learner starts a new episode
+  if (state_->screen.holds_a_step() ||
+      state_->world->holds_steps_out()) {  // a loaded learner starts a new episode
     Learner ended = *this;
     ended.EndEpisode();
     return ended.Save(record);

@@ -1,5 +1,7 @@
 #include "knr/agent/lookahead.h"
 
+#include "core/require.h"
+
 namespace knr {
 namespace {
 
@@ -116,6 +118,16 @@ class ValuedCost final : public WrappedCost {
 CostPtr Repeated(CostPtr cost, int repeat, std::span<const int> angles) {
   if (repeat == 1 || !cost) return cost;
   return std::make_shared<RepeatedCost>(cost, repeat, angles);
+}
+
+Planner::Policy AsPolicy(FeaturePtr map) {
+  if (!map) return nullptr;
+  return [map = std::move(map)](ConstVectorRef x, VectorRef u, Scratch& scratch) {
+    Require(std::ssize(x) >= map->inputs() && std::ssize(u) >= map->size(),
+            "the policy has {} states and {} controls, but the plan has {} and {}", map->inputs(),
+            map->size(), x.size(), u.size());
+    map->Evaluate(AsRow(x.first(map->inputs())), AsMutableRow(u.first(map->size())), scratch);
+  };
 }
 
 CostPtr WithTerminalValue(CostPtr cost, FeaturePtr value) {

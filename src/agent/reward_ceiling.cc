@@ -1,6 +1,7 @@
 #include "reward_ceiling.h"
 
 #include "core/linalg.h"
+#include "features/polynomial.h"
 #include "knr/features/maps.h"
 #include "knr/model/posterior.h"
 #include "model/standardize.h"
@@ -14,7 +15,7 @@ void RewardCeiling::Fit(ConstMatrixRef z, ConstMatrixRef rewards) {
     parts[column.source < states_ ? 0 : 1].push_back(column);
   const auto quadratic = [&](const std::vector<InputColumn>& columns) {
     const int count = static_cast<int>(columns.size());
-    return OnColumns(PolynomialFeatures(count, RewardDegree(count)), z.cols, columns);
+    return OnColumns(BowlFeatures(count), z.cols, columns);
   };
   features_ = Concatenate({quadratic(parts[0]), quadratic(parts[1])});
   Posterior posterior(features_->size(), kRidge * z.rows, {1});

@@ -31,7 +31,4 @@ class RewardCeiling {
   int next_fit_ = 8, rows_seen_ = 0;
 };
 
-// The degree of the polynomial that a reward of so many columns is given.
-inline int RewardDegree(size_t columns) { return columns <= 12 ? 2 : 1; }
-
 }  // namespace knr

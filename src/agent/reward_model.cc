@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "model/standardize.h"
-
 namespace knr {
 namespace {
 
@@ -34,9 +32,9 @@ RewardModel::RewardModel(const Problem& problem, const History& history,
   const ModelOptions features{.map = "fourier",
                               .kernel = options.model.kernel,
                               .features = (options.model.features + 1) / 2,
-                              .degree = RewardDegree(StandardColumns(inputs, {}).size()),
                               .evidence_rows = options.model.evidence_rows};
-  regression_.emplace(inputs, 1, Prior{}, features, DeriveSeed(options.seed, "reward"));
+  regression_.emplace(inputs, 1, Prior{}, features, DeriveSeed(options.seed, "reward"),
+                      Trend::kBowl);
 }
 
 void RewardModel::Add(const Experience& step, bool whole) {
@@ -63,8 +61,17 @@ double RewardModel::Mean() const {
 }
 
 bool RewardModel::IgnoresState() const {
-  return count() > 0 &&
-         by_controls_.residuals()[0] <= 1e-8 * static_cast<double>(count()) * Square(width());
+  if (count() == 0) return false;
+  const double left = by_controls_.residuals()[0] / static_cast<double>(count());
+  if (left <= 1e-8 * Square(width())) return true;
+  // What the controls leave is noise unless the state explains more of it than chance would. The
+  // bar for twice the log likelihood ratio allows for the fitted lengthscales.
+  constexpr int kLeastRows = 50;
+  constexpr double kChance = 30;
+  if (!regression_ || regression_->evidence_rows() < kLeastRows) return false;
+  const Posterior& posterior = regression_->posterior();
+  const auto rows = static_cast<double>(posterior.count());
+  return rows * std::log(left * rows / posterior.residuals()[0]) < kChance;
 }
 
 void RewardModel::Describe(std::uint64_t seed, CostParts& parts) const {

@@ -21,10 +21,12 @@ class RewardModel {
   void Add(const Experience& step, bool whole);
   // Fits by evidence, if that is due.
   void Refine();
+  // From now on it keeps only the range and the mean.
+  void StopFitting() { regression_.reset(); }
   // Fills in the parts that stand for the reward. Their random draws follow from `seed`.
   void Describe(std::uint64_t seed, CostParts& parts) const;
 
-  // Whether the rewards so far are a function of the controls alone.
+  // Whether the rewards so far are a function of the controls alone, but for noise.
   bool IgnoresState() const;
   std::int64_t count() const { return by_controls_.count(); }
   double Mean() const;

@@ -21,6 +21,7 @@ class ScreenedReward {
   // agent goes back for it. That costs nothing where nothing else pays.
   void Add(const Experience& step, bool may_chase);
   void Refine();
+  void StopFitting() { trusted_.StopFitting(), chased_.reset(); }
 
   // What to plan with.
   const RewardModel& model() const { return chased_ ? *chased_ : trusted_; }

@@ -146,7 +146,7 @@ double TabularAgent::ActionValue(int pair) const {
   double sum = unknown_weight_ * unknown_value_, weights = unknown_weight_;
   for (const Outcome& outcome : table_[pair]) {
     const double ahead = outcome.next == kTerminated ? 0 : values_[outcome.next];
-    sum += outcome.weight * (outcome.drawn_reward + options_.discount * ahead);
+    sum += outcome.weight * (outcome.drawn_reward + options_.Discount(0) * ahead);
     weights += outcome.weight;
   }
   return weights > unknown_weight_ ? sum / weights : unknown_value_;
@@ -173,8 +173,8 @@ void TabularAgent::Plan() {
   unknown_weight_ =
       explores ? (kinds - tried + 0.1) / std::max(1.0, std::min(tried, steps - tried)) : 0;
   const double width = steps > 0 ? most_ - least_ : 0, unit = width > 0 ? width : 1;
-  unknown_value_ = explores ? best_step / (1 - options_.discount) + best_end + 0.2 * unit
-                            : std::min(0.0, steps > 0 ? least_ : 0) / (1 - options_.discount);
+  unknown_value_ = explores ? best_step / (1 - options_.Discount(0)) + best_end + 0.2 * unit
+                            : std::min(0.0, steps > 0 ? least_ : 0) / (1 - options_.Discount(0));
 
   const double noise = std::sqrt(squares_ / std::max(1.0, steps - kinds));
   std::vector<int> visited;

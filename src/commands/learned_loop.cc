@@ -48,9 +48,11 @@ LearnedLoop::LearnedLoop(const Registry& registry, const std::filesystem::path& 
       Model::Load(record, registry.Resolve(task_.problem, options.model, options.seed, prior));
   RequireModelFits(model, task_.problem);
   model_ = model.MeanDynamics();
-  mpc_ = {model.repeat(), SavedValue(record)};
+  const SavedCritic critic = SavedCritic::Of(record);
+  mpc_ = {model.repeat(), critic.value, critic.policy};
+  if (critic.policy) options.planner.horizon = 0;  // the run's was that of its long plans
   options_ = options.planner;
-  options_.horizon = options.Horizon(task_.problem.horizon);
+  options_.horizon = critic.Horizon(options, task_.problem.horizon);
   make_planner_ = registry.planner(options_.name);
 }
 

@@ -32,7 +32,8 @@ class Planning final : public TaskJob {
       Apply(settings);
     }
     const Problem& problem = task().problem;
-    mpc_ = {model_options_.repeat, LoadValue()};
+    const SavedCritic critic = LoadCritic();
+    mpc_ = {model_options_.repeat, critic.value, critic.policy};
     ModelOptions model_options = model_options_;
     if (const std::optional<Model> model =
             LoadModel(ResolvePrior(registry, model_options, seed_))) {
@@ -43,9 +44,8 @@ class Planning final : public TaskJob {
     } else {
       model_ = Repeated(task().planning_model, mpc_.repeat);
     }
-    options_.horizon =
-        AgentOptions{.model = model_options_, .planner = options_, .value = mpc_.value != nullptr}
-            .Horizon(task().open_loop ? problem.steps : problem.horizon);
+    options_.horizon = critic.Horizon({.model = model_options_, .planner = options_},
+                                      task().open_loop ? problem.steps : problem.horizon);
 
     const std::vector<std::string> names = SplitNames(options_.name);
     Require(!names.empty(), "no planner is given");

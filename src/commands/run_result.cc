@@ -47,7 +47,11 @@ JobResult FinishRun(const std::filesystem::path& folder, const Settings& config,
 
   const Model& model = agent->model();
   Record record = model.Save();
-  if (agent->value()) record.Set("value", agent->value()->Save());
+  if (const FeaturePtr policy = agent->world()->policy()) {
+    record.Set("value", agent->value()->Save());
+    record.Set("policy", policy->Save());
+    record.Set("horizon", agent->options().planner.horizon);
+  }
   record.Save(folder / kModelFile, "model");
   summary.Set("beta", curve.back().beta);
   summary.Set("confidence_beta", model.Ball().beta());

@@ -43,12 +43,20 @@ void TaskJob::Resolve(const Settings& settings, const std::uint64_t& seed) {
   if (IsTaskFile(name_)) name_ = std::filesystem::weakly_canonical(name_);
 }
 
-FeaturePtr SavedValue(const Record& model) {
-  return model.Has("value.name") ? LoadFeatures(model.GetChild("value")) : nullptr;
+SavedCritic SavedCritic::Of(const Record& model) {
+  const auto map = [&](const std::string& key) {
+    return model.Has(key + ".name") ? LoadFeatures(model.GetChild(key)) : nullptr;
+  };
+  return {map("value"), map("policy"), model.Has("horizon") ? model.GetInt("horizon") : 0};
 }
 
-FeaturePtr TaskJob::LoadValue() const {
-  return model_file_.empty() ? nullptr : SavedValue(Record::Load(model_file_, "model"));
+int SavedCritic::Horizon(AgentOptions options, int steps) const {
+  options.value = value != nullptr;
+  return policy && options.planner.horizon == 0 ? horizon : options.Horizon(steps);
+}
+
+SavedCritic TaskJob::LoadCritic() const {
+  return model_file_.empty() ? SavedCritic() : SavedCritic::Of(Record::Load(model_file_, "model"));
 }
 
 std::optional<Model> TaskJob::LoadModel(const Prior& prior) const {

@@ -10,8 +10,15 @@ namespace knr {
 // The setting task.name. Throws, with the choices, if there is none.
 std::string TaskName(const Settings& settings, std::string_view kind, std::string_view choices);
 
-// The terminal value in a run's saved model, or null.
-FeaturePtr SavedValue(const Record& model);
+// What a run saves beside its model, if its agent had a critic.
+struct SavedCritic {
+  FeaturePtr value = nullptr, policy = nullptr;
+  int horizon = 0;  // of the plans between them
+
+  static SavedCritic Of(const Record& model);
+  // The planner's horizon for a problem that suggests `steps`, unless the options set one.
+  int Horizon(AgentOptions options, int steps) const;
+};
 
 // A job on a named task. It holds the options that `run` and `plan` share.
 class TaskJob : public Job {
@@ -29,8 +36,7 @@ class TaskJob : public Job {
   }
   // The model of `model.file`, if that is set.
   std::optional<Model> LoadModel(const Prior& prior) const;
-  // The terminal value that was saved with it, or null.
-  FeaturePtr LoadValue() const;
+  SavedCritic LoadCritic() const;
 
   const std::string& task_name() const { return name_; }
   const Task& task() const { return task_; }

@@ -14,7 +14,9 @@ MpcController::MpcController(const Task& task, Planner& planner, const Dynamics*
       options_(options),
       end_(options.value ? Planner::kNoEnd : HeldSteps(task.problem.steps, options.repeat)),
       once_(task.open_loop && planner.options().horizon >= end_),
-      cost_(task.problem.cost) {}
+      cost_(task.problem.cost) {
+  if (options.policy) planner.SetPolicy(AsPolicy(options.policy));
+}
 
 void MpcController::BeginEpisode(const EpisodeStart& start) {
   planner_.Reset(DeriveSeed(start.seed, "planner", start.episode));
@@ -30,11 +32,11 @@ Vector MpcController::Act(ConstVectorRef observation) {
 }
 
 ConstVectorRef MpcController::ControlAt(ConstVectorRef state, const CostPtr& cost, int time) {
-  const auto& [repeat, value] = options_;
+  const int repeat = options_.repeat;
   if (once_ ? time == 0 : time % repeat == 0) {
     const Stopwatch stopwatch;
-    const CostPtr planned =
-        WithTerminalValue(Repeated(cost, repeat, task_.problem.observations.angles), value);
+    const CostPtr planned = WithTerminalValue(
+        Repeated(cost, repeat, task_.problem.observations.angles), options_.value);
     iterations_ +=
         planner_.Plan(model_, *planned, state.first(model_.states()), time / repeat, end_)
             .iterations;

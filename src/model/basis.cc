@@ -7,6 +7,7 @@
 #include "core/linalg.h"
 #include "core/require.h"
 #include "coverage.h"
+#include "features/polynomial.h"
 #include "knr/core/random.h"
 
 namespace knr {
@@ -70,18 +71,20 @@ Vector NormalizeColumns(Matrix& m) {
 
 }  // namespace
 
-Basis::Basis(Space inputs, FeaturePtr given, ModelOptions options, std::uint64_t seed, int outputs)
+Basis::Basis(Space inputs, FeaturePtr given, ModelOptions options, std::uint64_t seed, int outputs,
+             Trend trend)
     : inputs_(std::move(inputs)),
       given_(std::move(given)),
       options_(std::move(options)),
       seed_(seed),
-      outputs_(outputs) {
+      outputs_(outputs),
+      trend_(trend) {
   columns_ = StandardColumns(inputs_, {});
   const int width = static_cast<int>(columns_.size());
   if (options_.map == "network") {
     const int first = std::max(1, options_.features / 4),
               second = std::max(1, options_.features / 2);
-    network_.emplace(std::vector{width, first, first, second, outputs}, Network::Activation::kRelu,
+    network_.emplace(std::vector{width, first, first, second, outputs}, Network::Activation::kSwish,
                      true, seed);
   }
   const bool kernel =
@@ -98,7 +101,7 @@ Basis::Basis(Space inputs, FeaturePtr given, ModelOptions options, std::uint64_t
 Basis Basis::WithMap(const std::string& map) const {
   ModelOptions options = options_;
   options.map = map;
-  return {inputs_, given_, options, seed_, outputs_};
+  return {inputs_, given_, options, seed_, outputs_, trend_};
 }
 
 void Basis::Fit(const TrainingRows& data, FitEffort effort) {
@@ -110,7 +113,9 @@ void Basis::Fit(const TrainingRows& data, FitEffort effort) {
   const Matrix inputs = SelectRows(points, rows);
 
   const int degree = options_.degree > 0 ? options_.degree : options_.map == "polynomial" ? 3 : 1;
-  const FeaturePtr fixed = given_ ? given_ : PolynomialFeatures(points.cols(), degree);
+  const FeaturePtr fixed = given_                   ? given_
+                           : trend_ == Trend::kBowl ? BowlFeatures(points.cols())
+                                                    : PolynomialFeatures(points.cols(), degree);
   Matrix fixed_values = (*fixed)(given_ ? SelectRows(z, rows) : inputs);
   Vector factors = given_ ? NormalizeColumns(fixed_values) : Vector(fixed->size(), 1);
 
@@ -143,15 +148,16 @@ void Basis::Fit(const TrainingRows& data, FitEffort effort) {
 // The network goes on from where it was, for a time in proportion to the new rows. The posterior
 // then takes the place of its last layer.
 void Basis::FitNetwork(const Matrix& points, ConstMatrixRef targets, FitEffort effort) {
-  constexpr double kStepsARow = 4, kLeastSteps = 300, kMostSteps = 100'000;
+  constexpr double kStepsARow = 2, kLeastSteps = 300, kMostSteps = 100'000;
   constexpr double kPriorScale = 3;
+  constexpr double kDecayRows = 1000;  // the weights decay as under a prior, less with each row
   if (effort == FitEffort::kEvidence && points.rows() > 0) {
     const double steps = kStepsARow * (points.rows() - trained_rows_);
     Train(points, Standardized(targets),
           {.steps = static_cast<int>(std::clamp(steps, kLeastSteps, kMostSteps)),
            .rate = 0.005,
            .outlier = kOutlier,
-           .decay = 0.1,
+           .decay = std::clamp(kDecayRows / points.rows(), 0.05, 1.0),
            .seed = DeriveSeed(0, "batches", points.rows()),
            .poll = options_.poll},
           *network_);
@@ -165,8 +171,9 @@ void Basis::FitNetwork(const Matrix& points, ConstMatrixRef targets, FitEffort e
 
 void Basis::DiscountOutliers(const TrainingRows& data, MatrixRef weights) const {
   const Matrix targets = Standardized(data.targets);
-  const Matrix fitted = (*OnColumns(NetworkFeatures(*network_, network_->layers()), inputs_.size(),
-                                    columns_))(Matrix(data.z));
+  Matrix fitted(targets.rows(), targets.cols());
+  (*OnColumns(NetworkFeatures(*network_, network_->layers()), inputs_.size(), columns_))(data.z,
+                                                                                         fitted);
   for (int i = 0; i < weights.rows; ++i) {
     weights(i, 0) /= std::pow(
         1 + SquaredDistance(targets[i], fitted[i]) / (targets.cols() * Square(kOutlier)), 0.4);

@@ -25,13 +25,17 @@ struct TrainingRows {
   ConstMatrixRef weights;  // one column: the model's noise over the row's
 };
 
+// The fixed block of a built-in map: the polynomial of the options, or BowlFeatures.
+enum class Trend { kOfOptions, kBowl };
+
 // The features of a model that is fitted to its data: a fixed block (linear, polynomial or the
 // user's) beside a kernel block (Fourier, Nyström or none) or a trained one, on standardised
 // inputs.
 class Basis {
  public:
   // `inputs` is the space of z = (x, u), and `given` the user's map or null.
-  Basis(Space inputs, FeaturePtr given, ModelOptions options, std::uint64_t seed, int outputs = 1);
+  Basis(Space inputs, FeaturePtr given, ModelOptions options, std::uint64_t seed, int outputs = 1,
+        Trend trend = Trend::kOfOptions);
 
   // Replaces features().
   void Fit(const TrainingRows& data, FitEffort effort);
@@ -68,6 +72,7 @@ class Basis {
   ModelOptions options_;
   std::uint64_t seed_;
   int outputs_;
+  Trend trend_;
   std::vector<InputColumn> columns_;
   bool standardized_ = false;  // whether the columns have seen data
   Matrix frequencies_;

@@ -28,6 +28,18 @@ Matrix ErrorSizes(const Basis& basis, const Posterior& posterior, const Training
   return errors;
 }
 
+constexpr int kMostComparedRows = 2000;
+
+// One over the root mean square of each target on some rows; 0 for one that is always 0.
+Vector InverseSizes(const TrainingRows& all, const std::vector<int>& rows) {
+  const Matrix targets = Transposed(SelectRows(all.targets, rows));
+  Vector inverses(targets.rows());
+  for (int j = 0; j < targets.rows(); ++j) {
+    if (const double size = RootMeanSquare(targets[j]); size > 0) inverses[j] = 1 / size;
+  }
+  return inverses;
+}
+
 }  // namespace
 
 void AddWeighted(const FeatureMap& features, const TrainingRows& rows, Posterior& posterior,
@@ -54,27 +66,26 @@ Posterior FitTo(const TrainingRows& rows, FitEffort effort, Basis& basis) {
   return posterior;
 }
 
-std::optional<double> NetworkError(const Basis& kernel, const Posterior& posterior,
-                                   const TrainingRows& all) {
+bool HasRoughErrors(const Basis& basis, const Posterior& posterior, const TrainingRows& all) {
   constexpr double kUnexplained = 0.05;
   constexpr double kHeavyTailed = 0.7;  // the mean size of Gaussian errors is 0.8 deviations
-  constexpr int kLeastRows = 80, kMostRows = 2000, kRun = 10;
-  if (all.z.rows < kLeastRows) return std::nullopt;
-  const std::vector<int> rows = EvenlySpaced(all.z.rows, kMostRows);
-  const Matrix targets = Transposed(SelectRows(all.targets, rows));
-  Vector inverse_sizes(targets.rows());
+  const std::vector<int> rows = EvenlySpaced(all.z.rows, kMostComparedRows);
+  const Vector inverse_sizes = InverseSizes(all, rows);
   std::vector<int> unexplained;
-  for (int j = 0; j < targets.rows(); ++j) {
-    if (const double size = RootMeanSquare(targets[j]); size > 0) inverse_sizes[j] = 1 / size;
+  for (int j = 0; j < all.targets.cols; ++j) {
     if (posterior.noise()[j] * inverse_sizes[j] > kUnexplained) unexplained.push_back(j);
   }
-  if (unexplained.empty()) return std::nullopt;
-  const Matrix errors = ErrorSizes(kernel, posterior, all, rows);
-  const auto rough = [&](int j) {
+  if (unexplained.empty()) return false;
+  const Matrix errors = ErrorSizes(basis, posterior, all, rows);
+  return std::ranges::any_of(unexplained, [&](int j) {
     return Mean(errors[j]) < kHeavyTailed * RootMeanSquare(errors[j]);
-  };
-  if (std::ranges::none_of(unexplained, rough)) return std::nullopt;
+  });
+}
 
+double NetworkError(const Basis& kernel, const TrainingRows& all) {
+  constexpr int kRun = 10;
+  const std::vector<int> rows = EvenlySpaced(all.z.rows, kMostComparedRows);
+  const Vector inverse_sizes = InverseSizes(all, rows);
   // Rows are held out in runs, since neighbours in time would give each other away.
   std::vector<int> fitted, held_out;
   for (int k = 0; k < std::ssize(rows); ++k)

@@ -25,9 +25,10 @@ void AddWeighted(const FeatureMap& features, const TrainingRows& rows, Posterior
 // Fits the basis to the rows, and returns their posterior on it.
 Posterior FitTo(const TrainingRows& rows, FitEffort effort, Basis& basis);
 
-// A network's error over the kernel's, on rows that neither was fitted to. They are compared only
-// if the kernel leaves much of the targets unexplained, in a few large errors as at contacts.
-std::optional<double> NetworkError(const Basis& kernel, const Posterior& posterior,
-                                   const TrainingRows& all);
+// Whether a fit leaves much of the targets unexplained, in a few large errors as at contacts.
+bool HasRoughErrors(const Basis& basis, const Posterior& posterior, const TrainingRows& all);
+
+// A network's error over the kernel's, on rows that neither was fitted to.
+double NetworkError(const Basis& kernel, const TrainingRows& all);
 
 }  // namespace knr

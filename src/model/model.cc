@@ -86,9 +86,12 @@ void Model::KeepScale() { regression_->KeepScale(); }
 
 // Rows that come all at once are logs, whose fit should be quick. So Fit tries no network.
 void Model::Refit() {
+  constexpr double kClearlyBetter = 0.9;
   RefitWith({});
-  regression_->TryNetwork();
+  if (regression_->LooksRough()) TryNetwork(kClearlyBetter);
 }
+
+void Model::TryNetwork(double bar) { regression_->TryNetwork(bar); }
 
 double Model::weight_bound() const {
   return options_.weight_bound > 0 ? options_.weight_bound : prior_.weight_bound;
@@ -179,7 +182,7 @@ Prediction Model::Predict(ConstMatrixRef x, ConstMatrixRef u) const {
 
 Envelope Model::envelope() const {
   if (fixed()) return {envelope_.reachable()};
-  // Rectified units extrapolate without bound, and plans would go where they promise most.
+  // A network's units extrapolate without bound, and plans would go where they promise most.
   return regression_->trained() ? envelope_.Tight() : envelope_.Get();
 }
 

@@ -31,8 +31,12 @@ Matrix Stacked(ConstMatrixRef top, ConstMatrixRef bottom) {
 void Model::RefitWith(const TrainingRows& more) {
   // One glitch can hide a smaller one, so the search is repeated after each refit.
   constexpr int kMostRounds = 4;
+  // The search copies all rows. A network's are fitted again and again, and an agent has already
+  // screened each as it came, so a long record is spared that.
+  constexpr int kMostSearchedAgain = 20'000;
   const TrainingRows kept = regression_->rows();
-  if (fixed() || kept.z.rows + more.z.rows == 0)
+  const bool spared = trained() && more.z.rows == 0 && kept.z.rows > kMostSearchedAgain;
+  if (fixed() || spared || kept.z.rows + more.z.rows == 0)
     return regression_->Refit(FitEffort::kEvidence, more);
   Table table{Stacked(kept.z, more.z),
               Stacked(kept.targets, more.targets),

@@ -9,6 +9,8 @@
 namespace knr {
 namespace {
 
+constexpr int kLeastComparedRows = 80;
+
 Vector GivenNoise(const Prior& prior, int outputs) {
   Vector noise(outputs, prior.noise > 0 ? prior.noise : 1);
   if (!prior.scales.empty()) RequireFinite("the prior's scales", prior.scales, outputs);
@@ -19,10 +21,11 @@ Vector GivenNoise(const Prior& prior, int outputs) {
 }  // namespace
 
 Regression::Regression(const Space& inputs, int outputs, const Prior& prior,
-                       const ModelOptions& options, std::uint64_t seed)
+                       const ModelOptions& options, std::uint64_t seed, Trend trend)
     : given_(prior.features),
-      basis_(prior.noise > 0 ? std::nullopt
-                             : std::make_optional<Basis>(inputs, given_, options, seed, outputs)),
+      basis_(prior.noise > 0
+                 ? std::nullopt
+                 : std::make_optional<Basis>(inputs, given_, options, seed, outputs, trend)),
       posterior_(features()->size(), basis_ ? 1 : Square(prior.noise / prior.weight_deviation),
                  GivenNoise(prior, outputs), prior.blocks),
       data_(0, inputs.size() + outputs + 1),
@@ -76,17 +79,19 @@ Regression Regression::Emptied() const {
   return copy;
 }
 
-void Regression::TryNetwork() {
-  constexpr double kClearlyBetter = 0.9;
-  if (!basis_ || !basis_->undecided() || data_.rows() == 0) return;
-  const std::optional<double> error = NetworkError(*basis_, posterior_, rows());
-  if (!error) return;
-  if (*error < kClearlyBetter) {
-    Basis basis = basis_->WithMap("network");
-    Posterior posterior = FitTo(rows(), FitEffort::kEvidence, basis);
-    Adopt(std::move(basis), std::move(posterior), FitEffort::kEvidence);
-  }
-  network_error_ = *error;
+void Regression::TryNetwork(double bar) {
+  if (!basis_ || !basis_->undecided() || data_.rows() < kLeastComparedRows) return;
+  if (compared_rows_ != data_.rows()) network_error_ = NetworkError(*basis_, rows());
+  compared_rows_ = data_.rows();
+  if (!(network_error_ < bar)) return;
+  Basis basis = basis_->WithMap("network");
+  Posterior posterior = FitTo(rows(), FitEffort::kEvidence, basis);
+  Adopt(std::move(basis), std::move(posterior), FitEffort::kEvidence);
+}
+
+bool Regression::LooksRough() const {
+  return basis_ && basis_->undecided() && data_.rows() >= kLeastComparedRows &&
+         HasRoughErrors(*basis_, posterior_, rows());
 }
 
 void Regression::Adopt(Basis basis, Posterior posterior, FitEffort effort) {
@@ -171,8 +176,7 @@ std::vector<Choice> Regression::Choices() const {
   std::string reason = "The options ask for it.";
   if (network_error_ > 0) {
     reason = std::format(
-        "On held-out transitions, a network's error was {:.2f} times that of Fourier features. It "
-        "must be below 0.9 to win.",
+        "On held-out transitions, a network's error was {:.2f} times that of Fourier features.",
         network_error_);
   } else if (basis_->undecided()) {
     reason = "Fourier features are the default, and nothing in their errors called for a network.";

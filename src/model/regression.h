@@ -16,7 +16,7 @@ namespace knr {
 class Regression {
  public:
   Regression(const Space& inputs, int outputs, const Prior& prior, const ModelOptions& options,
-             std::uint64_t seed);
+             std::uint64_t seed, Trend trend = Trend::kOfOptions);
 
   // Updates the posterior on the present features. If it throws, nothing has changed.
   void Add(const TrainingRows& rows);
@@ -24,8 +24,10 @@ class Regression {
   void Refit(FitEffort effort, const TrainingRows& more = {});
   // A copy with the same features and no rows, to be refitted to others.
   Regression Emptied() const;
-  // Turns to a network for good, if nobody chose the map and a network predicts clearly better.
-  void TryNetwork();
+  // See Model::TryNetwork.
+  void TryNetwork(double bar);
+  // Whether nobody chose the map, and it leaves much unexplained in a few large errors.
+  bool LooksRough() const;
   // See Model::RefitDue.
   bool RefitDue(FitEffort effort) const;
   // True once the inputs have spread well beyond the scale that the features were fitted to.
@@ -68,6 +70,7 @@ class Regression {
   double straying_ = 0;  // of the rows since the last fit
   // A network's held-out error over the kernel's, when they were last compared; 0 if never.
   double network_error_ = 0;
+  int compared_rows_ = 0;  // how many there were then
 };
 
 }  // namespace knr

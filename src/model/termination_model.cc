@@ -64,6 +64,18 @@ Features MakeFeatures(const Space& space, ConstMatrixRef states, bool avoided, s
       mean, distance};
 }
 
+// Those of a kernel about the states where episodes ended. Their squares sum to 1 at such a state,
+// and to 0 far from all.
+FeaturePtr EndFeatures(const Space& space, ConstMatrixRef states, const std::vector<int>& ends) {
+  constexpr int kMostLandmarks = 24;
+  const std::vector<InputColumn> columns = StandardColumns(space, states);
+  const Matrix points = TransformColumns(columns, SelectRows(states, ends));
+  const Vector lengthscales(columns.size(), std::sqrt(columns.size()));
+  return OnColumns(NystromFeatures(Kernel::kMatern32, lengthscales,
+                                   SelectRows(points, FarthestRows(points, kMostLandmarks)), 1e-4),
+                   space.size(), columns);
+}
+
 // The weights of greatest posterior density, by Newton's method: each step is a weighted
 // regression.
 Vector FitLogistic(const Matrix& phi, ConstMatrixRef labels, const Vector& mean) {
@@ -118,7 +130,7 @@ TerminationModel::TerminationModel(Space observations, std::uint64_t seed)
 void TerminationModel::Add(ConstVectorRef next, bool terminated, double reward) {
   constexpr int kMostRows = 6000;
   Vector row(next.begin(), next.end());
-  row.insert(row.end(), {terminated ? 1.0 : 0.0, terminated ? reward : 0});
+  row.insert(row.end(), {terminated ? 1.0 : 0.0, reward});
   data_.AppendRow(row);
   if (terminated) {
     least_reward_ = std::min(least_reward_, reward);
@@ -126,7 +138,7 @@ void TerminationModel::Add(ConstVectorRef next, bool terminated, double reward) 
     surprise_ += 1;
   } else if (prediction_) {
     Scratch scratch;
-    Vector outputs(3);
+    Vector outputs(prediction_->outputs());
     prediction_->Evaluate(next, outputs, scratch);
     surprise_ += Logistic(outputs[0]) / 3;
   }
@@ -151,10 +163,7 @@ int TerminationModel::WildRow(double usual_reward) const {
   constexpr int kLeastOthers = 4, kMostCompared = 200;
   constexpr double kFar = 4, kApart = 2;
   const int n = observations_.size();
-  std::vector<int> ends;
-  for (int i = 0; i < data_.rows(); ++i) {
-    if (data_(i, n) > 0) ends.push_back(i);
-  }
+  std::vector<int> ends = Ends();
   if (std::ssize(ends) <= kLeastOthers) return -1;
   const auto reward = [&](int row) { return data_(row, n + 1); };
   std::ranges::sort(ends, {}, reward);
@@ -181,7 +190,19 @@ int TerminationModel::WildRow(double usual_reward) const {
   return nearest(suspect) <= kApart * Quantile(usual, 0.75) ? suspect : -1;
 }
 
-void TerminationModel::Refit(bool avoided, double usual_reward) {
+void TerminationModel::BoundRewards(double usual_reward) {
+  const int n = observations_.size();
+  wild_row_ = WildRow(usual_reward);
+  if (!std::exchange(has_outlier_, wild_row_ >= 0) && !has_outlier_) return;
+  least_reward_ = std::numeric_limits<double>::infinity(), most_reward_ = -least_reward_;
+  for (int i = 0; i < data_.rows(); ++i) {
+    if (data_(i, n) == 0 || i == wild_row_) continue;
+    least_reward_ = std::min(least_reward_, data_(i, n + 1));
+    most_reward_ = std::max(most_reward_, data_(i, n + 1));
+  }
+}
+
+void TerminationModel::Refit(bool avoided) {
   surprise_ = 0;
   if (least_reward_ > most_reward_) return;
   const int n = observations_.size();
@@ -189,26 +210,53 @@ void TerminationModel::Refit(bool avoided, double usual_reward) {
   const auto [features, prior_mean, distance] = MakeFeatures(observations_, states, avoided, seed_);
   const Matrix phi = (*features)(states);
 
-  const int wild = WildRow(usual_reward);
-  if (std::exchange(has_outlier_, wild >= 0) || has_outlier_) {
-    least_reward_ = std::numeric_limits<double>::infinity(), most_reward_ = -least_reward_;
-    for (int i = 0; i < data_.rows(); ++i) {
-      if (data_(i, n) == 0 || i == wild) continue;
-      least_reward_ = std::min(least_reward_, data_(i, n + 1));
-      most_reward_ = std::max(most_reward_, data_(i, n + 1));
-    }
+  Matrix weights(kOutputs, phi.cols());
+  Copy(FitLogistic(phi, data_.Cols(n, 1), prior_mean), weights[0]);
+  weights(1, 0) = least_reward_ / phi(0, 0);
+  Copy(distance, weights[2]);
+
+  constexpr int kMostEndsToDoubt = 8;
+  std::vector<int> ends = Ends();
+  std::erase(ends, wild_row_);
+  const bool doubts =
+      most_reward_ < 0 && std::ssize(ends) <= kMostEndsToDoubt && RewardsLeadToEnds();
+  if (ends.empty() || (least_reward_ == most_reward_ && !doubts))
+    return prediction_.emplace(features, kOutputs).SetWeights(weights);
+
+  // A reward is expected to be the least, unless a better one was earned nearby.
+  const FeaturePtr near = EndFeatures(observations_, states, ends);
+  Matrix gains = SelectRows(data_.Cols(n + 1, 1), ends);
+  for (double& gain : gains.mutable_values()) gain -= least_reward_;
+  Posterior rewards(near->size(), 1e-3, {1});
+  rewards.AddRows((*near)(SelectRows(states, ends)), gains);
+  Matrix all(kOutputs + (doubts ? near->size() : 0), phi.cols() + near->size());
+  Copy(weights, all);
+  Copy(rewards.Mean(), all.Rows(1, 1).Cols(phi.cols(), near->size()));
+  for (int i = kOutputs; i < all.rows(); ++i) all(i, phi.cols() + i - kOutputs) = 1;
+  prediction_.emplace(Concatenate({features, near}), all.rows()).SetWeights(all);
+}
+
+// Whether the steps just before the ends earned more than others do.
+bool TerminationModel::RewardsLeadToEnds() const {
+  const int n = observations_.size();
+  Vector last, all;
+  for (int i = 0; i + 1 < data_.rows(); ++i) {
+    if (data_(i, n) > 0) continue;
+    all.push_back(data_(i, n + 1));
+    if (data_(i + 1, n) > 0) last.push_back(data_(i, n + 1));
   }
-  // The rewards are regressed about their middle, which the constant feature then carries.
-  const double middle = (least_reward_ + most_reward_) / 2;
-  Posterior rewards(phi.cols(), 1, {1});
-  for (int i = 0; i < phi.rows(); ++i) {
-    if (data_(i, n) > 0 && i != wild) rewards.Add(phi[i], Vector{data_(i, n + 1) - middle});
+  if (last.empty()) return false;
+  const double mean = Mean(all);
+  for (double& reward : all) reward -= mean;
+  return Mean(last) - mean > RootMeanSquare(all) / 2;
+}
+
+std::vector<int> TerminationModel::Ends() const {
+  std::vector<int> ends;
+  for (int i = 0; i < data_.rows(); ++i) {
+    if (data_(i, observations_.size()) > 0) ends.push_back(i);
   }
-  Matrix weights(AsRow(FitLogistic(phi, data_.Cols(n, 1), prior_mean)));
-  weights.AppendRow(rewards.Mean()[0]);
-  weights.AppendRow(distance);
-  weights(1, 0) += middle / phi(0, 0);
-  prediction_.emplace(features, 3).SetWeights(weights);
+  return ends;
 }
 
 Record TerminationModel::Save() const {
@@ -228,8 +276,9 @@ void TerminationModel::Restore(const Record& record) {
   surprise_ = numbers[0], least_reward_ = numbers[1], most_reward_ = numbers[2];
   has_outlier_ = record.Has("outlier");
   if (!record.Has("weights")) return;
-  prediction_.emplace(LoadFeatures(record.GetChild("features")), 3)
-      .SetWeights(record.GetMatrix("weights"));
+  const Matrix& weights = record.GetMatrix("weights");
+  prediction_.emplace(LoadFeatures(record.GetChild("features")), std::max(kOutputs, weights.rows()))
+      .SetWeights(weights);
   Require(prediction_->features()->inputs() == observations_.size(),
           "the saved model of termination does not fit the observations");
 }

@@ -1,6 +1,5 @@
 #include "knr/agent/lookahead.h"
 
-#include "agent/terminal_value.h"
 #include "dynamics_laws.h"
 #include "knr/envs/tasks.h"
 #include "knr/experiment/episodes.h"
@@ -32,20 +31,6 @@ TEST(WithTerminalValue, TakesTheValueOffTheLastState) {
   Scratch scratch;
   EXPECT_DOUBLE_EQ(cost->Terminal(Vector{3}, scratch), 18 - 15);
   ExpectConsistent(*cost, Random(1).Normal(3, 2));
-}
-
-// With x' = 0.8x and the reward x, the value is x/(1 − 0.8·discount).
-TEST(TerminalValue, LearnsTheDiscountedReturn) {
-  TerminalValue value(Space::Unbounded(1), 0.9, 1);
-  Random random(1);
-  for (int episode = 0; episode < 300; ++episode) {
-    double x = random.Uniform(-2, 2);
-    for (int t = 0; t < 6; ++t, x *= 0.8) value.Add(Vector{x}, x, Vector{0.8 * x}, false);
-    value.Refine();
-  }
-  EXPECT_LT(MaxDifference((*value.map())(Matrix{{-1}, {0}, {1}}).values(),
-                          Vector{-1 / 0.28, 0, 1 / 0.28}),
-            0.3);
 }
 
 TEST(Agent, LearnsWithTrainedFeaturesAValueAndHeldControls) {

@@ -124,11 +124,12 @@ TEST(Agent, EachChoiceCanBePinned) {
   Agent pinned(task.problem, options);
   EpisodesOf(task, pinned, 3);
   const std::vector<Choice> wanted = first.Choices(), found = pinned.Choices();
-  ASSERT_EQ(found.size(), 3);
+  ASSERT_EQ(found.size(), 4);
   EXPECT_EQ(found[0].value, wanted[0].value);
   EXPECT_LT(MaxDifference(std::get<Vector>(found[1].value), std::get<Vector>(wanted[1].value)),
             1e-9);
   EXPECT_EQ(found[2].value, wanted[2].value);
+  EXPECT_EQ(found[3].value, wanted[3].value);
   EXPECT_REFUSED(Agent(task.problem, {.model = {.lengthscales = {1}}}), "4 lengthscales");
 }
 

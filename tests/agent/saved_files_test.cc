@@ -40,6 +40,28 @@ TEST(SavedFiles, AnAgentOfVersion1StillControls) {
   EXPECT_NEAR(x[0], 0.8, 0.25);  // towards the goal, with a margin from the edge
 }
 
+// The same with no termination, and with a value of the state alone, after 160 steps.
+TEST(SavedFiles, AnAgentOfVersion1KeepsItsValueUntilItHasACritic) {
+  Agent agent = Agent::Load(Agent::Load("data/agent-value-v1.knr").Save());
+  ASSERT_TRUE(agent.value() && !agent.world()->policy());
+  EXPECT_LT(MaxDifference((*agent.value())(Matrix{{0}, {1}}).values(), Vector{17.54575, 18.63105}),
+            1e-4);
+  Vector x(1);
+  for (int episode = 0; episode < 12; ++episode) {
+    agent.BeginEpisode();
+    x[0] = 0;
+    for (int t = 0; t < 20; ++t) {
+      const Vector u = agent.Act(x), next = {x[0] + 0.3 * u[0] - 0.2 * std::sin(2 * x[0])};
+      agent.Observe(x, u, next, {.reward = 1 - Square(x[0] - 1)});
+      agent.Refine();
+      x[0] = next[0];
+    }
+  }
+  EXPECT_NEAR(x[0], 1, 0.3);
+  EXPECT_TRUE(agent.world()->policy());
+  EXPECT_EQ(agent.model().transitions(), 400);
+}
+
 TEST(SavedFiles, AModelOnANetworkOfVersion1Predicts) {
   EXPECT_NEAR(
       Model::Load("data/model-network-v1.knr").Predict(Matrix{{0.5}}, Matrix{{1}}).mean(0, 0),

@@ -20,6 +20,7 @@ def test_the_inverted_pendulum_is_learned():
 
 def test_the_hopper_is_the_same_on_any_threads_and_when_resumed():
     short = ["run", "hopper", "--set", "task.steps=150", "--set", "planner.samples=8"]
+    short += ["--set", "model.repeat=4", "--set", "agent.value=true", "--no-oracle"]
     call(*short, "--episodes", 3, "--threads", 1, "--out", "a")
     call(*short, "--episodes", 2, "--threads", 3, "--out", "b")
     call("run", "--episodes", 3, "--resume", "--out", "b")

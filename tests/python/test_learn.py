@@ -46,6 +46,17 @@ def test_it_learns_what_real_environments_need(gymnasium, name, episodes, least,
     assert knr.learn(gymnasium.make(name), episodes, **arguments).returns[-1] >= least
 
 
+def test_it_tries_other_ends_until_it_lands(gymnasium):
+    assert knr.learn(gymnasium.make("Lander-v0"), 10, quiet=True).returns[-1] > 50
+
+
+def test_noise_on_the_reward_does_not_stop_the_search_for_one(gymnasium):
+    from restatements import NoisyReward
+
+    env = NoisyReward(gymnasium.make("MountainCarContinuous-v0"), 1e-4)
+    assert knr.learn(env, 2, quiet=True).returns[-1] >= 85
+
+
 def test_ctrl_c_keeps_the_finished_episodes(gymnasium):
     class Interrupting(gymnasium.Wrapper):
         left = 250

@@ -53,8 +53,9 @@ class Agent final : public Controller {
   void Observe(ConstVectorRef observation, ConstVectorRef control, ConstVectorRef next,
                const Feedback& feedback = {});
   // Makes the fits by evidence that are due, which takes tens of milliseconds at ever longer
-  // intervals. Act and Observe never do; call it between steps wherever the system can wait, and
-  // now and then if the system is never reset.
+  // intervals. If there is a critic, it also trains that, for a few milliseconds for each new step.
+  // Act and Observe do neither; call it between steps wherever the system can wait, and now and
+  // then if the system is never reset.
   void Refine() override;
   // Takes in the transitions that were held back. BeginEpisode calls it.
   void EndEpisode() override { learner_.EndEpisode(); }
@@ -85,11 +86,11 @@ class Agent final : public Controller {
   const PlannerFactory& planner_factory() const { return make_planner_; }
   // The cost as far as it is known or learned, with no exploration in it.
   CostPtr MeanCost() const { return world()->MakeCost(false, 0); }
-  // The learned terminal value (lookahead.h), or null.
+  // The critic's value of a state (lookahead.h), or null.
   FeaturePtr value() const { return world()->value(); }
   // The square of the radius that it explores at (Explorer::Beta).
   double beta() const { return explorer_->Beta(model()); }
-  // The features, their lengthscales and the horizon, each with its reason.
+  // The features, their lengthscales, the critic and the horizon, each with its reason.
   std::vector<Choice> Choices() const;
   int episode() const { return episode_; }  // counted from 1
   const PlanSummary& last_plan() const { return last_plan_; }

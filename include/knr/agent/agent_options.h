@@ -41,11 +41,16 @@ struct AgentOptions {
   PlannerOptions planner = {};
   std::uint64_t seed = 0;
   bool value = false;
-  double discount = 0.99;
+  double discount = 0;
+  int value_after = 1000;
+  int value_horizon = 0;
+  int updates = 6;
   ExplorerFactory explorer = nullptr;  // one of your own (explorer.h), in place of `exploration`
 
   // The planner's horizon for a problem that suggests `steps`, unless planner.horizon is set.
   int Horizon(int steps) const;
+  // The discount for episodes of so many steps, unless `discount` is set.
+  double Discount(int steps) const;
 
   // As `seed`, and the sections `agent`, `model` and `planner`.
   void List(Fields& fields);

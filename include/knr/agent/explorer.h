@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "knr/agent/agent_options.h"
+#include "knr/agent/lookahead.h"
 #include "knr/agent/world_model.h"
 
 namespace knr {
@@ -38,6 +39,7 @@ struct Situation {
     return world->problem().controls.Sample(random);
   }
   PlanSummary Plan(const Hypothesis& hypothesis) const {
+    planner.SetPolicy(AsPolicy(world->policy()));
     return planner.Plan(*hypothesis.dynamics, *hypothesis.cost, state, time, end);
   }
 };

@@ -27,7 +27,7 @@ class Learner {
   void CheckCost(ConstVectorRef observation);
   // Checks the step, learns from it, and moves on. Its `time` is not read.
   void Observe(const Transition& step);
-  // Makes the fits that are due, and returns whether the model of the dynamics was refitted.
+  // Makes the fits that are due, and returns whether that may have changed how far to plan.
   bool Refine();
   // Takes in the transitions that were held back.
   void EndEpisode();

@@ -8,7 +8,7 @@
 namespace knr {
 
 // All that a Learner believes at one moment: the posterior on the dynamics, and the reward, the
-// termination and the value where these are learned. It never changes, so it may be kept, and used
+// termination and the critic where these are learned. It never changes, so it may be kept, and used
 // from any thread.
 class WorldModel {
  public:
@@ -17,8 +17,15 @@ class WorldModel {
   // With the cost of the present episode.
   virtual const Problem& problem() const = 0;
   virtual const Model& model() const = 0;
-  // The learned terminal value (lookahead.h), or null.
+  // Maps of the state that plans start from: the critic's value, which ends a plan (lookahead.h),
+  // and the policy's control, which starts one. They are null until the learner has a critic.
   virtual FeaturePtr value() const = 0;
+  virtual FeaturePtr policy() const = 0;
+  // For how many steps the model's rollouts lately stayed close to what then happened. It is −1
+  // until that has been measured.
+  virtual int trusted_steps() const = 0;
+  // Whether there is a critic, and why.
+  virtual Choice CriticChoice() const = 0;
   // Whether episodes have been seen to terminate, at the loss of further rewards.
   virtual bool SurvivalPays() const = 0;
   // How many wild observations and rewards were left out (docs/method.md).

@@ -10,8 +10,9 @@ namespace knr {
 
 // How a planner that does not learn sees further than its horizon.
 struct MpcOptions {
-  int repeat = 1;              // the steps that a control is held for
-  FeaturePtr value = nullptr;  // see WithTerminalValue
+  int repeat = 1;               // the steps that a control is held for
+  FeaturePtr value = nullptr;   // see WithTerminalValue
+  FeaturePtr policy = nullptr;  // see Planner::SetPolicy
 };
 
 // Controls a task with a planner, and learns nothing. It plans on the truth, or on `model` if that

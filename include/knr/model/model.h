@@ -44,6 +44,10 @@ class Model {
 
   // Fits the features and the noise to all transitions so far, by evidence.
   void Refit();
+  // Turns to trained features for good, if nobody chose the map and a network's error on held-out
+  // transitions is below `bar` times that of the present ones. Refit does so, with a bar of 0.9, if
+  // the errors look like those of contacts.
+  void TryNetwork(double bar);
   // True once the data has grown by a share since the last fit: a smaller share if it was a
   // surprise. Refitting whenever it is due keeps the total time linear in the data.
   bool RefitDue() const;

@@ -71,6 +71,8 @@ struct PlanQuery {
 class Planner {
  public:
   static constexpr int kNoEnd = std::numeric_limits<int>::max();
+  // Writes a control for a state. `u` holds the space's rest when it is called.
+  using Policy = std::function<void(ConstVectorRef x, VectorRef u, Scratch& scratch)>;
 
   Planner(Space controls, const PlannerOptions& options);
   virtual ~Planner() = default;
@@ -82,6 +84,10 @@ class Planner {
   ConstMatrixRef controls() const { return plan_.Rows(0, length_); }
   // Replaces the plan that the next call starts from; the last row is held to the horizon.
   void SetControls(ConstMatrixRef guess);
+  // From now on, each plan starts from the policy's rollout, and not from the last plan. Sampling
+  // planners then keep nearer to that start. Null ends it.
+  void SetPolicy(Policy policy) { policy_ = std::move(policy); }
+  bool has_policy() const { return policy_ != nullptr; }
   // From now, planning stops after so many seconds, with the best so far. Infinity lifts it.
   void SetBudget(double seconds);
   // Makes it a new planner, whose noise comes from `seed`.
@@ -96,6 +102,8 @@ class Planner {
   virtual void Forget() {}
 
  private:
+  void StartFromPolicy(const PlanQuery& query);
+
   Space space_;
   PlannerOptions options_;
   Matrix plan_;
@@ -104,6 +112,8 @@ class Planner {
   std::uint64_t seed_ = 0;
   std::uint64_t queries_ = 0;
   Deadline deadline_;
+  Policy policy_;
+  Scratch scratch_;
 };
 
 // Moves a plan `steps` rows earlier, and holds its last row.
