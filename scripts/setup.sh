@@ -87,3 +87,19 @@ install_python_package() {
   CCACHE_BASEDIR=$root CMAKE_CXX_COMPILER_LAUNCHER=ccache micromamba run -p "$conda" \
     pip install -q --root-user-action=ignore --no-build-isolation --no-deps -Cbuild-dir=build/wheel "$root"
 } >&2
+
+# Adds the public suites of bench/suites to that environment.
+install_suites() {
+  [[ -f $conda/suites-installed ]] && return
+  local package install=(micromamba install -y -q -p "$conda" --override-channels -c conda-forge)
+  # One at a time, since solving them together can take many minutes.
+  for package in lxml tqdm box2d-py pygame; do
+    timeout 600 "${install[@]}" --freeze-installed "$package"
+  done
+  # By address, which skips their dependencies: those cannot be solved, and the suite uses none.
+  for package in dm-env dm-control; do
+    "${install[@]}" "$(micromamba search --override-channels -c conda-forge --json "$package" |
+      "$conda/bin/python" -c 'import json, sys; print(json.load(sys.stdin)["result"]["pkgs"][0]["url"])')"
+  done
+  touch "$conda/suites-installed"
+} >&2
