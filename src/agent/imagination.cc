@@ -10,7 +10,7 @@ namespace {
 // The steps of one chain are much alike, so this many batches of chains take turns.
 constexpr int kBatches = 32;
 // Of imagined steps in a chain. A longer one strays to where the model is wrong.
-constexpr float kMostDepth = 3;
+constexpr float kMostDepth = 8;
 
 // The control that an action stands for. One of a finite set goes to the nearest level.
 Tile ControlOf(const Tile& action, int j, const Space& space, const Scales& scales) {
