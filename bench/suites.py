@@ -106,7 +106,7 @@ def main() -> None:
     )
     parser.add_argument("tasks", nargs="*", metavar="TASK", help=", ".join(known))
     parser.add_argument("--tuning", action="store_true", help="only the tasks to tune on")
-    parser.add_argument("--seeds", nargs="+", type=int, default=[300, 301, 302], metavar="N")
+    parser.add_argument("--seeds", nargs="+", type=int, default=[301, 302, 303], metavar="N")
     parser.add_argument("--out", type=Path, default=Path("runs/suites"), metavar="DIR")
     parser.add_argument(
         "--peer",

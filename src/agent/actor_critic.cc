@@ -83,6 +83,23 @@ void Follow(const LayerMatrices& leader, float rate, LayerMatrices& follower) {
   }
 }
 
+// The network's first inputs were the columns `before`. It gives the same outputs on those `after`.
+void RescaleInputs(const std::vector<InputColumn>& before, const std::vector<InputColumn>& after,
+                   TileNetwork& network) {
+  const FloatRef layer = network.parameters()[0];
+  for (int j = 0; j < std::ssize(before); ++j) {
+    if (before[j].scale == 0 || after[j].scale == 0) continue;
+    // A state that had hardly moved says nothing of its effect over a far wider range.
+    constexpr double kMostFactor = 10;
+    const double factor = std::min(before[j].scale / after[j].scale, kMostFactor);
+    const double shift = factor * after[j].scale * (after[j].centre - before[j].centre);
+    for (auto&& [weight, bias] : std::views::zip(layer[j], layer[layer.rows - 1])) {
+      bias += static_cast<float>(shift * weight);
+      weight *= static_cast<float>(factor);
+    }
+  }
+}
+
 }  // namespace
 
 ActorCritic::ActorCritic(int states, int controls, double discount, std::uint64_t seed)
@@ -105,6 +122,22 @@ void ActorCritic::AddCritic() {
 
 void ActorCritic::AddSecondCritic() {
   if (critics_.size() == 1) AddCritic();
+}
+
+void ActorCritic::Rescale(const Scales& before, const Scales& after) {
+  RescaleInputs(before.columns, after.columns, policy_.tiles());
+  RescaleInputs(before.columns, after.columns, settled_policy_);
+  const double factor = before.reward_unit / after.reward_unit;
+  const double shift = (before.reward_offset - after.reward_offset) /
+                       (after.reward_unit * value_unit_ * (1 - discount_));
+  for (Critic& critic : critics_) {
+    for (TileNetwork* network : {&critic.trainer.tiles(), &critic.target, &critic.settled}) {
+      RescaleInputs(before.columns, after.columns, *network);
+      const FloatRef last = network->parameters().back();
+      for (int i = 0; i < last.rows; ++i) last(i, 0) *= static_cast<float>(factor);
+      last(last.rows - 1, 0) += static_cast<float>(shift);
+    }
+  }
 }
 
 void ActorCritic::SetGradients(int shard, const Steps& steps, std::uint64_t key, Scratch& scratch) {
@@ -177,17 +210,20 @@ void ActorCritic::Settle(double share) {
     Follow(critic.target.parameters(), rate, critic.settled.parameters());
 }
 
-FeaturePtr ActorCritic::Policy() const {
+FeaturePtr ActorCritic::Policy(Age age) const {
+  const TileNetwork& network = age == Age::kLatest ? policy_.tiles() : settled_policy_;
   Matrix means = Matrix::Identity(controls_);
   means.Resize(2 * controls_);
   return Compose(TwoLayers(means, Network::Activation::kTanh, Matrix::Identity(controls_)),
-                 NetworkFeatures(policy_.Like(settled_policy_), policy_.tiles().layers()));
+                 NetworkFeatures(policy_.Like(network), network.layers()));
 }
 
-FeaturePtr ActorCritic::Value(const FeaturePtr& policy) const {
+FeaturePtr ActorCritic::Value(const FeaturePtr& policy, Age age) const {
   std::vector<FeaturePtr> maps;
-  for (const Critic& critic : critics_)
-    maps.push_back(NetworkFeatures(critic.trainer.Like(critic.settled), critic.settled.layers()));
+  for (const Critic& critic : critics_) {
+    const TileNetwork& network = age == Age::kLatest ? critic.target : critic.settled;
+    maps.push_back(NetworkFeatures(critic.trainer.Like(network), network.layers()));
+  }
   // The units are ±(a + b) and ±(a − b), of which max(·, 0) keeps one each.
   constexpr double kGap = -kPessimism / 2;
   const FeaturePtr critic =

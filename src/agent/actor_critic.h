@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "features/trainer.h"
+#include "scales.h"
 
 namespace knr {
 
@@ -18,6 +19,10 @@ class ActorCritic {
     Tile reward, alive;
   };
 
+  // The latest networks keep changing their minds, which explores. The settled ones are their mean
+  // over many updates, with far less of the noise of single batches.
+  enum class Age { kLatest, kSettled };
+
   ActorCritic(int states, int controls, double discount, std::uint64_t seed);
 
   // Adds a second critic, for good, and the lower of the two then counts for more. Where episodes
@@ -26,17 +31,20 @@ class ActorCritic {
 
   void set_discount(double discount) { discount_ = discount; }
 
+  // Keeps what the networks have learned when their units change. Otherwise one fall, which widens
+  // the range of the states, would spoil a good gait.
+  void Rescale(const Scales& before, const Scales& after);
+
   // An update is SetGradients for each shard, from any thread, and then Step. The policy learns in
   // every other update.
   void SetGradients(int shard, const Steps& steps, std::uint64_t key, Scratch& scratch);
   void Step();
-  // Moves the networks behind Policy and Value by this share towards the ones that are trained.
-  // Their mean over many updates has far less of the noise of single batches.
+  // Moves the settled networks by this share towards the latest ones.
   void Settle(double share);
 
   // Of a state: the policy's usual action, and the critic's value of that.
-  FeaturePtr Policy() const;
-  FeaturePtr Value(const FeaturePtr& policy) const;
+  FeaturePtr Policy(Age age) const;
+  FeaturePtr Value(const FeaturePtr& policy, Age age) const;
 
   Record Save() const;
   void Restore(const Record& record);

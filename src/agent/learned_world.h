@@ -38,6 +38,9 @@ class LearnedWorld final : public WorldModel {
   bool holds_steps_out() const { return trust_.is_open(); }
   void JudgeHeldOutSteps();
   void SetCost(CostPtr cost);
+  void StopExploring() {
+    if (critic_) critic_->StopExploring();
+  }
   void SetModel(Model model) { model_ = std::move(model); }
   // For observations that were left out before they came here.
   void CountGlitches(int count) { glitches_ += count; }

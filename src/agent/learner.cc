@@ -134,6 +134,7 @@ void Learner::EndEpisode() {
 
 void Learner::Freeze() {
   BeginEpisode();
+  state_->Edit().StopExploring();
   state_->frozen = true;
 }
 

@@ -73,8 +73,8 @@ void SetRewardGradient(const ReplayBuffer& replay, const Scales& scales,
   trainer.SetGradient(shard, pass, &slope, scratch);
 }
 
-// Terminations are rare, so some of each batch is kept for them. That errs on the side of
-// expecting one.
+// Terminations are rare, so some of each batch is kept for them. The logit is corrected for that,
+// since a chance that is a little too high at every step adds up to a short life.
 void SetTerminationGradient(const ReplayBuffer& replay, const Scales& scales,
                             const std::array<double, 2>& final_rewards, Random random, int shard,
                             Trainer& trainer, Scratch& scratch) {
@@ -95,7 +95,9 @@ void SetTerminationGradient(const ReplayBuffer& replay, const Scales& scales,
   }
   scales.standardize->EvaluateBatch(next, inputs, scratch);
   const TileNetwork::Pass pass = trainer.tiles().Forward(inputs.data, frame);
-  const Tile chance = 1 / (1 + exp(-Clamp(pass.outputs[0], -20, 20)));
+  const double odds =
+      1 + 1.0 * kKeptLanes / kTileSize * replay.size() / static_cast<double>(ends.size());
+  const Tile chance = 1 / (1 + exp(-Clamp(pass.outputs[0] + std::log(odds), -20, 20)));
   const Tile slopes[] = {(chance - ended) / Trainer::kBatch,
                          ended * (pass.outputs[1] - reward) / Trainer::kBatch};
   trainer.SetGradient(shard, pass, slopes, scratch);
@@ -144,7 +146,9 @@ void OutcomeNetworks::Train(const ReplayBuffer& replay, const Scales& scales,
   if (reward_) reward_->Step(kRate, kDecay);
   if (!terminates) return;
   termination_->Step(kRate, kDecay);
-  ShrinkInputs(kRate * 1.5, termination_->tiles());
+  constexpr double kFewEnds = 6;  // with more, the prior fades
+  const auto ends = static_cast<double>(replay.terminations().size());
+  ShrinkInputs(kRate * 1.5 * std::min(1.0, kFewEnds / ends), termination_->tiles());
 }
 
 void OutcomeNetworks::Describe(const Scales& scales, const std::array<double, 2>& final_rewards,
@@ -162,11 +166,8 @@ void OutcomeNetworks::Describe(const Scales& scales, const std::array<double, 2>
     parts.baseline = scales.reward_offset;
   }
   if (!termination_ || !scales.terminates) return;
-  // Training overstates the chance of termination. That makes a margin at the edge, but elsewhere
-  // would add up to a short life. A steeper logit keeps the one and removes the other.
-  constexpr double kSharpness = 2;
   parts.termination.emplace(map(termination_->network(), parts.states, scales.columns), 3)
-      .SetWeights(Matrix{{kSharpness, 0}, {0, UnitOf(final_rewards)}, {0, 0}});
+      .SetWeights(Matrix{{1, 0}, {0, UnitOf(final_rewards)}, {0, 0}});
   parts.reads_termination = reward_.has_value();  // a given cost holds for the last step too
   parts.least_final = final_rewards[0];
   parts.most_final = final_rewards[1];

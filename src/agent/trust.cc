@@ -9,11 +9,8 @@ namespace knr {
 namespace {
 
 constexpr int kMostSteps = 40;
-// A rare impact spoils one plan in many, which is no reason to shorten them all. So for plans, a
-// squared error counts for at most this share of the state's variance.
-constexpr double kMostUsualError = 0.02;
 enum Moment { kCount, kMean, kSquares, kMoments };
-enum Sum { kRollouts, kStateErrors, kUsualErrors, kRewardErrors, kSums };
+enum Sum { kRollouts, kStateErrors, kRewardErrors, kSums };
 
 }  // namespace
 
@@ -106,10 +103,8 @@ void Trust::RollOut(const ReplayBuffer& replay) {
       for (int j = 0; j < observations_.size(); ++j) {
         const double miss = next(j, k) - real_next(j, k);
         const double square = Square(observations_.IsAngle(j) ? WrapAngle(miss) : miss);
-        if (!(Variance(j) > 0)) continue;
-        errors_(kStateErrors, h) += std::fmin(square / Variance(j), 1) / observations_.size();
-        errors_(kUsualErrors, h) +=
-            std::fmin(square / Variance(j), kMostUsualError) / observations_.size();
+        if (Variance(j) > 0)
+          errors_(kStateErrors, h) += std::fmin(square / Variance(j), 1) / observations_.size();
       }
       // The product of two errors in a row has the mean 0 if they are noise.
       const double error = replay[rows[k]].terminated ? 0 : costs[k] - real_costs[k];
@@ -134,13 +129,13 @@ void Trust::Conclude() {
   if (deviation > 0)
     verdict.reward_error =
         std::sqrt(std::max(0.0, total(kRewardErrors)) / total(kRollouts)) / deviation;
-  const auto steps_below = [&](Sum sum, double error) {
+  const auto steps_below = [&](double error) {
     int h = 0;
-    while (h < kMostSteps && errors_(sum, h) < error * errors_(kRollouts, h)) ++h;
+    while (h < kMostSteps && errors_(kStateErrors, h) < error * errors_(kRollouts, h)) ++h;
     return h;
   };
-  verdict.close_steps = steps_below(kUsualErrors, kClose);
-  verdict.near_steps = steps_below(kStateErrors, kNear);
+  verdict.close_steps = steps_below(kClose);
+  verdict.near_steps = steps_below(kNear);
   const double mean = rewards_ / steps_;
   best_mean_ = std::max(best_mean_, mean);
   if (losses_ > 0) {

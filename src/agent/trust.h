@@ -64,8 +64,8 @@ class Trust {
   // Over all steps, of each observation and then the reward: the count, mean and summed squares.
   Matrix moments_;
   double best_reward_, best_mean_;  // of one step, and over the steps of one verdict
-  // Since the last verdict. For each step ahead: the rollouts, and their summed errors: of the
-  // state, of the same with a low cap, and of the reward.
+  // Since the last verdict. For each step ahead: the rollouts, and their summed errors of the state
+  // and of the reward.
   Matrix errors_;
   double steps_ = 0, rewards_ = 0, losses_ = 0;
 

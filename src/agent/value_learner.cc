@@ -1,5 +1,7 @@
 #include "value_learner.h"
 
+#include <utility>
+
 #include "core/require.h"
 
 namespace knr {
@@ -50,8 +52,10 @@ ValueLearner::ValueLearner(const Problem& problem, Space states, const ReplayBuf
 void ValueLearner::Train(const Context& context) {
   const ReplayBuffer& replay = context.replay;
   const bool first_termination = !scales_.terminates && !replay.terminations().empty();
-  if (first_termination || replay.size() > scales_.rows + scales_.rows / 20)
-    scales_ = Scales(states_, controls_, replay, replay.size());
+  if (first_termination || replay.size() > scales_.rows + scales_.rows / 20) {
+    const Scales before = std::exchange(scales_, Scales(states_, controls_, replay, replay.size()));
+    actor_critic_.Rescale(before, scales_);
+  }
   if (scales_.terminates) actor_critic_.AddSecondCritic();
 
   const int outcome_updates = (updates_a_step_ + 1) / 2;
@@ -108,11 +112,17 @@ void ValueLearner::DescribeCost(const Context& context) {
   outcomes_.Describe(scales_, context.final_rewards, cost_parts_);
 }
 
+void ValueLearner::StopExploring() {
+  explores_ = false;
+  MakeMaps();
+}
+
 void ValueLearner::MakeMaps() {
-  const FeaturePtr action = actor_critic_.Policy();
+  const auto age = explores_ ? ActorCritic::Age::kLatest : ActorCritic::Age::kSettled;
+  const FeaturePtr action = actor_critic_.Policy(age);
   policy_ = OnColumns(Affine(action, scales_.control_reaches, scales_.control_centres),
                       states_.size(), scales_.columns);
-  value_ = OnColumns(Affine(actor_critic_.Value(action), {scales_.reward_unit},
+  value_ = OnColumns(Affine(actor_critic_.Value(action, age), {scales_.reward_unit},
                             {scales_.reward_offset / (1 - discount_)}),
                      states_.size(), scales_.columns);
 }

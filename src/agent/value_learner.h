@@ -28,6 +28,7 @@ class ValueLearner {
   // Trains for each step that the replay has gained.
   void Train(const Context& context);
   bool TrainingIsDue(const ReplayBuffer& replay) const { return trained_rows_ < replay.size(); }
+  void StopExploring();
 
   // Maps of the state: the discounted return, and the policy's control.
   const FeaturePtr& value() const { return value_; }

@@ -47,9 +47,10 @@ JobResult FinishRun(const std::filesystem::path& folder, const Settings& config,
 
   const Model& model = agent->model();
   Record record = model.Save();
-  if (const FeaturePtr policy = agent->world()->policy()) {
-    record.Set("value", agent->value()->Save());
-    record.Set("policy", policy->Save());
+  if (agent->world()->policy()) {
+    const WorldModelPtr settled = agent->Frozen().world();
+    record.Set("value", settled->value()->Save());
+    record.Set("policy", settled->policy()->Save());
     record.Set("horizon", agent->options().planner.horizon);
   }
   record.Save(folder / kModelFile, "model");

@@ -58,9 +58,33 @@ TEST(ActorCritic, LearnsTheBestActionAndTheDiscountedReturn) {
     learner.Settle(0.01);
   }
   const Matrix states = {{-1}, {1}};
-  const Matrix values = (*learner.Value(learner.Policy()))(states);
+  const FeaturePtr policy = learner.Policy(ActorCritic::Age::kSettled);
+  const Matrix values = (*learner.Value(policy, ActorCritic::Age::kSettled))(states);
   EXPECT_NEAR((values(1, 0) - values(0, 0)) / 2, 1 / 0.28, 0.2);
-  EXPECT_LT(MaxDifference((*learner.Policy())(states).values(), Vector{0.5, 0.5}), 0.15);
+  EXPECT_LT(MaxDifference((*policy)(states).values(), Vector{0.5, 0.5}), 0.15);
+}
+
+TEST(ActorCritic, KeepsItsValuesAndActionsWhenTheUnitsChange) {
+  ReplayBuffer replay(1, 1);
+  Random random(1);
+  for (int row = 0; row < 200; ++row) {
+    const Vector x = {row < 100 ? random.Uniform(-1, 1) : random.Uniform(0, 9)};
+    replay.Add({x, Vector{0}, x, 0, Square(x[0])});
+  }
+  const Space states = Space::Unbounded(1), controls{{-1}, {1}};
+  const Scales before(states, controls, replay, 100), after(states, controls, replay, 200);
+  ActorCritic learner(1, 1, 0.9, 1);
+  const auto outputs = [&](const Scales& scales) {
+    const Matrix z = (*scales.standardize)(Matrix{{0.3}});
+    const FeaturePtr policy = learner.Policy(ActorCritic::Age::kLatest);
+    const double value = (*learner.Value(policy, ActorCritic::Age::kLatest))(z)(0, 0);
+    return Vector{100 * (*policy)(z)(0, 0),
+                  value * scales.reward_unit + scales.reward_offset / 0.1};
+  };
+  const Vector expected = outputs(before);
+  EXPECT_GT(MaxDifference(outputs(after), expected), 1);
+  learner.Rescale(before, after);
+  EXPECT_LT(MaxDifference(outputs(after), expected), 1e-3);
 }
 
 TEST(Critic, MatchesRiccatiOnFeaturesOfTheUsers) {
