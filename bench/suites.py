@@ -56,6 +56,7 @@ class Run:
             quiet=True,
         ).agent
         seconds = (time.process_time() - start) / steps
+        agent.save(self.folder / "agent.knr")
         # The starts are other ones than it learned on.
         return fmean(
             knr.evaluate(agent, env, EVALUATION_EPISODES, seed=self.seed + 10_000)

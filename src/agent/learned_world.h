@@ -39,7 +39,7 @@ class LearnedWorld final : public WorldModel {
   void JudgeHeldOutSteps();
   void SetCost(CostPtr cost);
   void StopExploring() {
-    if (critic_) critic_->StopExploring();
+    if (critic_) critic_->StopExploring(CriticContext());
   }
   void SetModel(Model model) { model_ = std::move(model); }
   // For observations that were left out before they came here.

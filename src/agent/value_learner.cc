@@ -112,8 +112,13 @@ void ValueLearner::DescribeCost(const Context& context) {
   outcomes_.Describe(scales_, context.final_rewards, cost_parts_);
 }
 
-void ValueLearner::StopExploring() {
-  explores_ = false;
+void ValueLearner::StopExploring(const Context& context) {
+  constexpr int kRows = 300;
+  if (!std::exchange(explores_, false)) return;
+  for (int i = 0; i < kRows; ++i) {
+    if (poll_) poll_();
+    Update(context, trained_rows_ + i);
+  }
   MakeMaps();
 }
 

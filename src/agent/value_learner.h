@@ -28,7 +28,8 @@ class ValueLearner {
   // Trains for each step that the replay has gained.
   void Train(const Context& context);
   bool TrainingIsDue(const ReplayBuffer& replay) const { return trained_rows_ < replay.size(); }
-  void StopExploring();
+  // Goes on training for a moment with no bonus, so that the critic unlearns that.
+  void StopExploring(const Context& context);
 
   // Maps of the state: the discounted return, and the policy's control.
   const FeaturePtr& value() const { return value_; }

@@ -46,18 +46,20 @@ TEST(SavedFiles, AnAgentOfVersion1KeepsItsValueUntilItHasACritic) {
   ASSERT_TRUE(agent.value() && !agent.world()->policy());
   EXPECT_LT(MaxDifference((*agent.value())(Matrix{{0}, {1}}).values(), Vector{17.54575, 18.63105}),
             1e-4);
-  Vector x(1);
-  for (int episode = 0; episode < 12; ++episode) {
-    agent.BeginEpisode();
-    x[0] = 0;
+  const auto last_state = [](Agent& one) {
+    one.BeginEpisode();
+    Vector x = {0};
     for (int t = 0; t < 20; ++t) {
-      const Vector u = agent.Act(x), next = {x[0] + 0.3 * u[0] - 0.2 * std::sin(2 * x[0])};
-      agent.Observe(x, u, next, {.reward = 1 - Square(x[0] - 1)});
-      agent.Refine();
+      const Vector u = one.Act(x), next = {x[0] + 0.3 * u[0] - 0.2 * std::sin(2 * x[0])};
+      one.Observe(x, u, next, {.reward = 1 - Square(x[0] - 1)});
+      one.Refine();
       x[0] = next[0];
     }
-  }
-  EXPECT_NEAR(x[0], 1, 0.3);
+    return x[0];
+  };
+  for (int episode = 0; episode < 12; ++episode) last_state(agent);
+  Agent frozen = agent.Frozen();
+  EXPECT_NEAR(last_state(frozen), 1, 0.3);
   EXPECT_TRUE(agent.world()->policy());
   EXPECT_EQ(agent.model().transitions(), 400);
 }
