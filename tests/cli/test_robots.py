@@ -19,8 +19,9 @@ def test_the_inverted_pendulum_is_learned():
 
 
 def test_the_hopper_is_the_same_on_any_threads_and_when_resumed():
-    short = ["run", "hopper", "--set", "task.steps=150", "--set", "planner.samples=8"]
-    short += ["--set", "model.repeat=4", "--set", "agent.value=true", "--no-oracle"]
+    sizes = ["--set", "task.steps=240", "--set", "planner.samples=8"]
+    critic = ["--set", "model.repeat=4", "--set", "agent.value=true"]
+    short = ["run", "hopper", *sizes, *critic, "--no-oracle"]
     call(*short, "--episodes", 3, "--threads", 1, "--out", "a")
     call(*short, "--episodes", 2, "--threads", 3, "--out", "b")
     call("run", "--episodes", 3, "--resume", "--out", "b")
@@ -28,9 +29,7 @@ def test_the_hopper_is_the_same_on_any_threads_and_when_resumed():
     assert "data-frames" in Path("a/report.html").read_text()
     held = np.loadtxt("a/trajectories.csv", delimiter=",", skiprows=1)[:148, -2].reshape(-1, 4)
     assert np.ptp(held, axis=1).max() == 0 and len(set(held[:, 0])) > 5
-    assert summary("plan", "hopper", "--model", "a/model.knr", "--episodes", 1, *short[2:])[
-        "planners"
-    ]
+    assert summary("plan", "hopper", "--model", "a/model.knr", "--episodes", 1, *sizes)["planners"]
 
 
 def test_the_hand_lifts_on_the_truth_and_not_on_a_wrong_model():
