@@ -1,5 +1,7 @@
 #include "learned_world.h"
 
+#include <algorithm>
+
 #include "core/require.h"
 #include "horizon.h"
 #include "knr/agent/lookahead.h"
@@ -117,8 +119,23 @@ bool LearnedWorld::Refine() {
 bool LearnedWorld::WantsCritic() const {
   constexpr int kLeastSteps = 100;
   if (options_.value) return replay_.size() >= kLeastSteps + inherited_rows_;
-  return KeepsReplay() && replay_.size() >= options_.value_after && trust_.LongPlansFail() &&
-         !NeedsNovelty();
+  if (!KeepsReplay() || replay_.size() < options_.value_after || !trust_.LongPlansFail() ||
+      NeedsNovelty())
+    return false;
+  // If only survival counts, an episode that has outlived all others may be the first success.
+  const auto outlived = [&](int row) {
+    return replay_[row].time < replay_[replay_.size() - 1].time;
+  };
+  return WhatIsAtStake() != ValueLearner::Stakes::kNothingToGain ||
+         !std::ranges::all_of(replay_.terminations(), outlived);
+}
+
+ValueLearner::Stakes LearnedWorld::WhatIsAtStake() const {
+  using enum ValueLearner::Stakes;
+  constexpr double kLeastGain = 0.25;  // of the best reward over the mean one
+  const double mean = reward().Mean();
+  if (termination_.least_reward() > termination_.most_reward() || mean <= 0) return kNothingToLose;
+  return reward().most() > (1 + kLeastGain) * mean ? kBoth : kNothingToGain;
 }
 
 void LearnedWorld::MakeCritic() {
@@ -143,7 +160,7 @@ ValueLearner::Context LearnedWorld::CriticContext() const {
           terminated ? std::array{termination_.least_reward(), termination_.most_reward()}
                      : std::array{0.0, 0.0},
           odds / (odds + 1),
-          terminated && reward().Mean() > 0};
+          WhatIsAtStake()};
 }
 
 Choice LearnedWorld::CriticChoice() const {

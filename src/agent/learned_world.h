@@ -65,6 +65,7 @@ class LearnedWorld final : public WorldModel {
     return options_.value || (options_.value_after > 0 && !model_.fixed());
   }
   bool WantsCritic() const;
+  ValueLearner::Stakes WhatIsAtStake() const;
   void MakeCritic();
   ValueLearner::Context CriticContext() const;
   // The cost of a step, with no termination, value or exploration that was learned.

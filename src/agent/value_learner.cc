@@ -77,14 +77,15 @@ void ValueLearner::Update(const Context& context, int rows) {
   // The bonus is relative to the usual deviation, so it would never fade by itself.
   constexpr double kBonus = 0.3, kFadingRows = 10'000;
   const std::uint64_t seed = DeriveSeed(seed_, "updates", rows);
-  // Where survival pays, a far-sighted critic never dares to leave the first safe state that it
-  // finds. So it starts short-sighted.
+  // With something to lose and to gain, a far-sighted critic never dares to leave the first safe
+  // state that it finds. So it starts short-sighted.
   constexpr double kLeastStepsAhead = 20, kRowsForAStepAhead = 60;
   const double ahead = std::max(kLeastStepsAhead, rows / kRowsForAStepAhead);
-  actor_critic_.set_discount(context.survival_pays ? std::min(discount_, 1 - 1 / ahead)
-                                                   : discount_);
+  actor_critic_.set_discount(context.stakes == Stakes::kBoth ? std::min(discount_, 1 - 1 / ahead)
+                                                             : discount_);
   std::optional<WeightedFeatures> probes;
-  if (explores_) probes = LeverageProbes(context.model, Random(seed, "probes"));
+  if (explores_ && context.stakes != Stakes::kNothingToGain)
+    probes = LeverageProbes(context.model, Random(seed, "probes"));
   const Imagination::World world{context.model,
                                  context.dynamics,
                                  MakeLearnedCost(cost_parts_),

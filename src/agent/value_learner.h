@@ -10,6 +10,12 @@ namespace knr {
 // them from, and networks for the reward and the termination.
 class ValueLearner {
  public:
+  // What a termination loses, beside what a better reward could gain.
+  enum class Stakes {
+    kNothingToLose,  // episodes do not terminate, or going on does not pay
+    kBoth,
+    kNothingToGain,  // survival pays, and hardly anything else does
+  };
   // What is known from elsewhere.
   struct Context {
     const Model& model;
@@ -18,7 +24,7 @@ class ValueLearner {
     CostPtr given;         // null if the reward is learned
     std::array<double, 2> rewards, final_rewards;  // the least and the most that are believed
     double chance_to_imagine;                      // one more step of a chain
-    bool survival_pays;
+    Stakes stakes;
   };
 
   // `states` are those that plans start from. The replay has at least one step.
