@@ -73,13 +73,17 @@ Envelope EnvelopeTracker::Tight() const {
 }
 
 double EnvelopeTracker::Timescale() const {
-  double least = 0;
+  // White noise has the timescale √½. Such an observation has no memory, so it says nothing of how
+  // far to plan, and counts only if all are like it.
+  constexpr double kMemoryless = 0.85, kLeastRows = 50;
+  double least = 0, of_noise = 0;
   for (int i = 0; i < sums_.cols(); ++i) {
     if (!(sums_(kSquares, i) > 0 && sums_(kSquaredChanges, i) > 0)) continue;
     const double steps = std::sqrt(sums_(kSquares, i) / sums_(kSquaredChanges, i));
-    if (least == 0 || steps < least) least = steps;
+    double& best = steps < kMemoryless && count_ >= kLeastRows ? of_noise : least;
+    if (best == 0 || steps < best) best = steps;
   }
-  return least;
+  return least > 0 ? least : of_noise;
 }
 
 Record EnvelopeTracker::Save() const {
