@@ -19,6 +19,8 @@ void Environment::Reset(std::uint64_t seed, int episode) {
                 std::max(observations_, static_cast<int>(start.state.size())));
   next_ = state_ = std::move(start.state);
   cost_ = std::move(start.cost);
+  sensor_noise_ = std::move(start.sensor_noise);
+  sensors_ = Random(seed, "sensor noise", episode);
   record_ = {};
   done_ = false;
   RecordState();
@@ -40,7 +42,10 @@ void Environment::Step(ConstVectorRef control) {
 
 void Environment::RecordState() {
   record_.observations.AppendRow(ConstVectorRef(state_).first(observations_));
-  if (std::ssize(state_) > observations_) record_.states.AppendRow(state_);
+  for (int j = 0; j < std::ssize(sensor_noise_); ++j)
+    record_.observations(time(), j) += sensor_noise_[j] * sensors_.Normal();
+  if (std::ssize(state_) > observations_ || !sensor_noise_.empty())
+    record_.states.AppendRow(state_);
 }
 
 Transition Environment::last_step() const {

@@ -56,7 +56,7 @@ Task Maze() {
   };
   const auto success = [](const Episode& episode) {
     for (int t = 0; t <= episode.steps(); ++t) {
-      if (episode.observations(t, 0) == 1 && episode.observations(t, 1) == 1) return true;
+      if (episode.true_states()(t, 0) == 1 && episode.true_states()(t, 1) == 1) return true;
     }
     return false;
   };

@@ -22,7 +22,10 @@ void Task::Validate() const {
             problem.controls.size());
   }
   if (!state_noise.empty()) RequireFinite("noise", state_noise, problem.observations.size());
-  for (const double deviation : Concatenated({{&noise, 1}, state_noise})) {
+  if (!sensor_noise.empty())
+    RequireFinite("sensor_noise", sensor_noise, problem.observations.size());
+  Require(sensor_noise.empty() || !environment, "only a simulated task can be given sensor noise");
+  for (const double deviation : Concatenated({{&noise, 1}, state_noise, sensor_noise})) {
     Require(deviation >= 0 && std::isfinite(deviation), "noise is {}; it must not be negative",
             deviation);
   }
@@ -42,7 +45,7 @@ Environment::Start Simulation::Begin(std::uint64_t seed, int episode) {
   checked.Validate();
   noise_ = Random(seed, "system noise", episode);
   Random random(seed, "start", episode);
-  Start start{task_.start(random), checked.problem.cost};
+  Start start{task_.start(random), checked.problem.cost, task_.sensor_noise};
   RequireFinite("the start", start.state, task_.dynamics->states());
   return start;
 }

@@ -154,7 +154,7 @@ Task ArmHand(const ArmHandOptions& options) {
   };
   const auto success = [](const Episode& episode) {
     for (int t = std::max(0, episode.steps() - 5); t <= episode.steps(); ++t) {
-      if (episode.observations(t, kSphere + 2) < kRadius + 0.1) return false;
+      if (episode.true_states()(t, kSphere + 2) < kRadius + 0.1) return false;
     }
     return true;
   };

@@ -32,6 +32,7 @@
 #include "knr/features/maps.h"
 #include "knr/features/network.h"
 #include "knr/features/simulators.h"
+#include "knr/identification/identify.h"
 #include "knr/imitation/gain_stability.h"
 #include "knr/imitation/imitate.h"
 #include "knr/model/simulation_lemma.h"

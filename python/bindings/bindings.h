@@ -23,6 +23,7 @@ using Array = py::array_t<double, py::array::c_style | py::array::forcecast>;
 
 void BindCallables(py::module_& module);
 void BindModels(py::module_& module);
+void BindIdentification(py::module_& module);
 void BindTasks(py::module_& module);
 void BindPlanner(py::module_& module);
 void BindPlugins(py::module_& module);

@@ -207,6 +207,26 @@ void BindModels(py::module_& module) {
                  [x = Rows(x), u = Rows(u)](const Model& model) { return model.Predict(x, u); });
              return py::make_tuple(ToArray(result.mean), ToArray(result.deviation));
            })
+      .def("simulate",
+           [](Held& self, const Array& first, const Array& u) {
+             const Prediction result =
+                 self.Get([first = Rows(first), u = Rows(u)](const Model& model) {
+                   return model.Simulate(first, u);
+                 });
+             return py::make_tuple(ToArray(result.mean), ToArray(result.deviation));
+           })
+      .def("structure",
+           [](Held& self) {
+             return self.Get([](const Model& model) {
+               return std::tuple(model.history().steps(), model.history().delay(),
+                                 model.findings().control_shift, model.repeat());
+             });
+           })
+      .def("noise",
+           [](Held& self) {
+             const NoiseLevels noise = self.Get([](const Model& model) { return model.noise(); });
+             return py::make_tuple(ToArray(noise.process), ToArray(noise.sensor));
+           })
       .def("record",
            [](Held& self) { return self.Get([](const Model& model) { return model.Save(); }); })
       .def("choices",
@@ -216,7 +236,7 @@ void BindModels(py::module_& module) {
       .def("spaces",
            [](Held& self) {
              return self.Get([](const Model& model) {
-               return std::tuple(model.observations(), model.controls(), model.history().steps());
+               return std::tuple(model.observations(), model.controls(), model.history().size());
              });
            })
       .def("features",

@@ -26,6 +26,7 @@ PYBIND11_MODULE(_core, module) {
   });
   knr::python::BindCallables(module);
   knr::python::BindModels(module);
+  knr::python::BindIdentification(module);
   knr::python::BindTasks(module);
   knr::python::BindPlanner(module);
   knr::python::BindPlugins(module);

@@ -74,6 +74,7 @@ void BindTasks(py::module_& module) {
       .def("copy", [](const Task& self) { return self; })
       .def_readwrite("problem", &Task::problem)
       .def_readwrite("state_noise", &Task::state_noise)
+      .def_readwrite("sensor_noise", &Task::sensor_noise)
       .def_property(
           "dynamics", [](const Task& self) { return Mutable(self.dynamics); },
           [](Task& self, const std::shared_ptr<Dynamics>& dynamics) { self.dynamics = dynamics; })

@@ -22,6 +22,7 @@ from ._core import (
     scale,
     version,
 )
+from ._identify import identify
 from ._imitate import Policy, clone, imitate
 from ._model import Choice, Model, fit
 from ._planner import Plan, Planner
@@ -59,6 +60,7 @@ __all__ = [
     "failing_radius",
     "fit",
     "fourier_features",
+    "identify",
     "imitate",
     "learn",
     "linear_features",

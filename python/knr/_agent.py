@@ -38,6 +38,7 @@ class Agent:
         nominal: a known part of the dynamics, m(x, u) returning the next states.
         initial_policy: p(observation), which acts in place of the first, random actions.
         history: how many earlier steps the model sees, for lagging actuators and hidden velocities.
+            By default it is found from the data, as are a delay and sensor noise.
         repeat: how many steps each action is held for.
         value: whether to train a critic from the start, and not only once long plans fail.
         max_change: how much each control may change in a step.

@@ -62,14 +62,17 @@ def to_prior(
     nominal: BatchFunction | None,
     observations: _core.Space,
     controls: _core.Space,
-    history: int = 0,
+    settings: Mapping[str, Setting] | None = None,
 ) -> _core.Prior:
     """A feature map that is given by name is an option, and no part of the prior."""
     n, m = observations.size, controls.size
+    history, delay = (
+        max(0, int((settings or {}).get(f"model.{key}", 0))) for key in ("history", "delay")
+    )
     if isinstance(features, str):
         features = None
     if features is not None and not isinstance(features, _core.FeatureMap):
-        inputs = np.pad(controls.rest(), (0, history * (n + m)))
+        inputs = np.pad(controls.rest(), (0, history * (n + m) + delay * m))
         x, u = np.tile(observations.rest(), (2, 1)), np.tile(inputs, (2, 1))
         with np.errstate(all="ignore"):
             shape = np.shape(require_callable(features, "features")(x, u))

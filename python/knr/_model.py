@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._convert import Array, BatchFunction, Features, to_prior, to_rows, to_settings
+from ._convert import Array, BatchFunction, Features, to_box, to_prior, to_rows, to_settings
 from ._tasks import Origin
 
 
@@ -29,7 +29,7 @@ def to_choices(choices: Sequence[_core.Choice]) -> dict[str, Choice]:
 
 
 class Model:
-    """x' = f0(x, u) + W phi(x, u) + noise. It comes from `fit`, `Model.load` or `Agent.model`."""
+    """x' = f0(x, u) + W phi(x, u) + noise. It comes from `fit`, `identify` or an `Agent`."""
 
     def __init__(
         self,
@@ -42,10 +42,54 @@ class Model:
 
     def predict(self, states: ArrayLike, controls: ArrayLike) -> tuple[Array, Array]:
         """The mean and the deviation of the next state, noise included, one row a query."""
-        observations, inputs, history = self._core.spaces()
-        width = inputs.size + history * (observations.size + inputs.size)
+        observations, inputs, memory = self._core.spaces()
+        width = inputs.size + memory
+        if memory and np.shape(controls)[-1:] == (inputs.size,):
+            raise ValueError(
+                f"this model also takes {memory} numbers of earlier steps after the controls; "
+                "call simulate, or fit it with history=0"
+            )
         x, u = to_rows(states, "states", observations.size), to_rows(controls, "controls", width)
         return self._core.predict(x, u)
+
+    def simulate(self, first_states: ArrayLike, controls: ArrayLike) -> tuple[Array, Array]:
+        """The mean and the deviation of a free run, with one row for each row of `controls`.
+
+        `first_states` are the first rows of a log, and `controls` all of its rows, as logged.
+        """
+        observations, inputs, _ = self._core.spaces()
+        first = to_rows(first_states, "first_states", observations.size)
+        return self._core.simulate(first, to_rows(controls, "controls", inputs.size))
+
+    @property
+    def history(self) -> int:
+        """How many earlier steps it sees."""
+        return self._core.structure()[0]
+
+    @property
+    def delay(self) -> int:
+        """How many more earlier controls it sees, which only an agent's model does."""
+        return self._core.structure()[1]
+
+    @property
+    def control_shift(self) -> int:
+        """In a log, the control that acts between rows t and t + 1 is in row t + this."""
+        return self._core.structure()[2]
+
+    @property
+    def stride(self) -> int:
+        """How many rows of a log make one of its steps."""
+        return self._core.structure()[3]
+
+    @property
+    def process_noise(self) -> Array:
+        """The deviation that each step adds to each state."""
+        return self._core.noise()[0]
+
+    @property
+    def sensor_noise(self) -> Array:
+        """The deviation that is added to each observation."""
+        return self._core.noise()[1]
 
     @property
     def features(self) -> _core.FeatureMap:
@@ -59,7 +103,7 @@ class Model:
 
     @property
     def choices(self) -> dict[str, Choice]:
-        """The kind of features and their lengthscales, with the reasons."""
+        """The kind of features, their lengthscales and the structure, with the reasons."""
         return to_choices(self._core.choices())
 
     @property
@@ -94,7 +138,8 @@ def _restore(
     record: _core.Record, features: Features | None, nominal: BatchFunction | None
 ) -> Model:
     spaces = record.space("observations"), record.space("controls")
-    prior = to_prior(features, nominal, *spaces, int(record.settings("options")["history"]))
+    options = {f"model.{key}": value for key, value in record.settings("options").items()}
+    prior = to_prior(features, nominal, *spaces, options)
     if origin := Origin.load(record):
         own = origin.task().problem.prior
         prior = _core.Prior(prior.features or own.features, prior.nominal or own.nominal)
@@ -125,12 +170,9 @@ def fit(
         raise ValueError(
             f"states, controls and next_states have {rows} rows; they need the same, not 0"
         )
-    spaces = [
-        _core.Space([-np.inf] * size, [np.inf] * size, list(wrapped), {})
-        for size, wrapped in ((x.shape[1], angles), (u.shape[1], ()))
-    ]
+    spaces = to_box(x.shape[1], None, angles), to_box(u.shape[1], None)
     settings = to_settings(options, {"model.map": features if isinstance(features, str) else None})
-    prior = to_prior(features, nominal, spaces[0], spaces[1])
+    prior = to_prior(features, nominal, *spaces, settings)
     core = _core.Model(spaces[0], spaces[1], prior, settings, seed, threads)
     core.fit(x, u, after)
     return Model(core, features, nominal)

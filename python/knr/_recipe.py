@@ -99,8 +99,9 @@ class Recipe:
             code.keys() <= {"reward"}
             and settings.get("agent.name", "thompson") in EXPLORATIONS
             and settings.get("model.map", "default") == "default"
-            and settings.get("model.history", 0) == 0
-            and settings.get("model.repeat", 1) == 1
+            and settings.get("model.history", 0) in (-1, 0)
+            and settings.get("model.delay", 0) in (-1, 0)
+            and settings.get("model.repeat", 1) in (-1, 1)
         )
         reads_states = bool(code.keys() & {"reward", "features", "nominal", "model"})
         return to_spaces(
@@ -134,8 +135,7 @@ class Recipe:
             problem.set_initial_policy(
                 lambda v: spaces.applied.vector(policy(spaces.observed.point(v)))
             )
-        history = int(self.settings().get("model.history", 0))
-        given = to_prior(self.features, self.nominal, x, u, history)
+        given = to_prior(self.features, self.nominal, x, u, self.settings())
         if given.features:  # the task's noise and bounds belong to its own features
             problem.prior = _core.Prior(given.features, base.prior.nominal)
         if given.nominal:

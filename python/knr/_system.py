@@ -109,7 +109,7 @@ def _stepped(env: Any, recipe: Recipe, steps: int | None, oracle: BatchFunction 
     task.problem.steps = steps or _wrappers.time_limit(env) or DEFAULT_STEPS
     identity, envs = {"environment": env}, [env]
     if oracle is not None:
-        if recipe.settings().get("model.history"):
+        if recipe.settings().get("model.history", 0) not in (-1, 0):
             raise ValueError("an oracle needs observations that are the whole state, so no history")
         sizes = spaces.observations.size, spaces.controls.size
         task.dynamics = _core.Dynamics(require_callable(oracle, "oracle"), "oracle", *sizes)

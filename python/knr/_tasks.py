@@ -56,6 +56,13 @@ def make(name: str | os.PathLike[str], seed: int = 0, **options: Any) -> Any:
     return TaskEnvironment(task_name(name), settings, seed)
 
 
+def _levels(given: ArrayLike, name: str, states: int) -> list[float]:
+    levels = np.ravel(np.asarray(given, dtype=float))
+    if levels.size not in (1, states) or not np.all(levels >= 0):
+        raise ValueError(f"{name} is {given!s}; give 1 or {states} numbers, none negative")
+    return [float(level) for level in np.broadcast_to(levels, states)]
+
+
 @dataclass(frozen=True)
 class Task:
     """A simulated system of your own, for `run`, `sweep` and `evaluate`.
@@ -68,6 +75,7 @@ class Task:
         start: s(rng), which draws one first state from a numpy.random.Generator.
         steps: the length of an episode.
         noise: the deviation that each step adds to the state: one number, or one for each state.
+        sensor_noise: the deviation that is added to what a learner sees, in the same form.
         horizon: steps to look ahead; by default it follows from how fast the states move.
         angles: the states that are angles; by default those whose range is one turn.
         name: what reports call it.
@@ -81,6 +89,7 @@ class Task:
     start: Callable[[np.random.Generator], ArrayLike]
     steps: int = 100
     noise: ArrayLike = 0.0
+    sensor_noise: ArrayLike = 0.0
     horizon: int = 0
     angles: Sequence[int] | None = None
     name: str = "task"
@@ -94,9 +103,6 @@ class Task:
             self.observation_space, self.action_space, self.angles, keep_numbers=True
         )
         sizes = spaces.observations.size, spaces.controls.size
-        noise = np.ravel(np.asarray(self.noise, dtype=float))
-        if noise.size not in (1, sizes[0]) or not np.all(noise >= 0):
-            raise ValueError(f"noise is {self.noise}; give 1 or {sizes[0]} numbers, none negative")
         if self.steps < 1:
             raise ValueError(f"steps is {self.steps}; it must be at least 1")
         problem = _core.Problem(spaces.observations, spaces.controls)
@@ -105,6 +111,8 @@ class Task:
         task, start = _core.Task(problem), require_callable(self.start, "start")
         step = require_callable(self.dynamics, "dynamics")
         task.dynamics = _core.Dynamics(step, "dynamics", *sizes)
-        task.state_noise = np.broadcast_to(noise, sizes[0]).tolist()
+        task.state_noise = _levels(self.noise, "noise", sizes[0])
+        if any(sensors := _levels(self.sensor_noise, "sensor_noise", sizes[0])):
+            task.sensor_noise = sensors
         task.set_start(lambda seed: spaces.observed.vector(start(np.random.default_rng(seed))))
         return task, spaces

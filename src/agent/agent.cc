@@ -3,6 +3,7 @@
 #include "core/require.h"
 #include "horizon.h"
 #include "knr/core/repeated.h"
+#include "warm_start.h"
 
 namespace knr {
 namespace {
@@ -44,11 +45,7 @@ void Agent::FitPlanner() {
   Horizon horizon = ChooseHorizon(*world(), options_);
   options_.planner.horizon = horizon.steps;
   horizon_reason_ = std::move(horizon.reason);
-  PlannerOptions wanted = options_.planner;
-  if (world()->policy()) {  // a plan's start is then already good
-    wanted.samples = (wanted.samples + 3) / 4;
-    wanted.iterations = (wanted.iterations + 1) / 2;
-  }
+  const PlannerOptions wanted = WithEffortFor(*world(), options_.planner);
   if (planner_ && planner_->options().horizon == wanted.horizon &&
       planner_->options().iterations == wanted.iterations &&
       planner_->options().samples == wanted.samples)
@@ -109,6 +106,7 @@ Vector Agent::Decide(const Situation& now) {
   }
   const Hypothesis hypothesis = explorer_->Choose(now);
   if (!hypothesis.dynamics || !hypothesis.cost) Fail("the explorer gave no dynamics, or no cost");
+  SteerLastPlan(now, hypothesis, std::exchange(last_state_, {std::from_range, now.state}));
   last_plan_ = now.Plan(hypothesis);
   return {std::from_range, planner_->controls()[0].first(controls)};
 }

@@ -8,7 +8,8 @@
 namespace knr {
 
 int AgentOptions::Horizon(int steps) const {
-  return planner.horizon > 0 ? planner.horizon : HeldSteps(steps, model.repeat * (value ? 3 : 1));
+  return planner.horizon > 0 ? planner.horizon
+                             : HeldSteps(steps, model.Settled().repeat * (value ? 3 : 1));
 }
 
 double AgentOptions::Discount(int steps) const {

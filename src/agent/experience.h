@@ -18,7 +18,7 @@ struct Experience {
   // The inputs of a model: (x, u, memory).
   Vector Inputs() const { return Concatenated({x, u, memory}); }
   // Whether it can teach the dynamics. The first steps of an episode have a memory that is made up.
-  bool IsWhole(const History& history) const { return time >= history.steps(); }
+  bool IsWhole(const History& history) const { return time >= history.length(); }
 
   // As a row of a saved file: (x, u, memory, x', reward, terminated, time). The last control is
   // read back as u.

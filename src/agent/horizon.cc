@@ -62,6 +62,14 @@ Horizon ChooseHorizon(const WorldModel& world, const AgentOptions& options) {
   return ShortHorizon(world);
 }
 
+PlannerOptions WithEffortFor(const WorldModel& world, PlannerOptions options) {
+  if (world.policy()) {  // a plan's start is then already good
+    options.samples = (options.samples + 3) / 4;
+    options.iterations = (options.iterations + 1) / 2;
+  }
+  return options;
+}
+
 int StepsToJudge(const WorldModel& world) {
   return std::max(kMostShortSteps, world.policy() ? 0 : LongHorizon(world, false).steps / 3);
 }

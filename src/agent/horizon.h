@@ -21,4 +21,7 @@ int StepsToJudge(const WorldModel& world);
 // For a system whose fastest state takes `timescale` steps to cross its usual range.
 int HorizonFor(double timescale);
 
+// The options, with fewer samples and iterations if plans start from a policy.
+PlannerOptions WithEffortFor(const WorldModel& world, PlannerOptions options);
+
 }  // namespace knr

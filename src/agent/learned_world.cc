@@ -134,7 +134,7 @@ ValueLearner::Stakes LearnedWorld::WhatIsAtStake() const {
   using enum ValueLearner::Stakes;
   constexpr double kLeastGain = 0.25;  // of the best reward over the mean one
   const double mean = reward().Mean();
-  if (termination_.least_reward() > termination_.most_reward() || mean <= 0) return kNothingToLose;
+  if (!HasTerminated() || mean <= 0) return kNothingToLose;
   return reward().most() > (1 + kLeastGain) * mean ? kBoth : kNothingToGain;
 }
 
@@ -151,14 +151,13 @@ ValueLearner::Context LearnedWorld::CriticContext() const {
   constexpr int kLeastOdds = 2, kMostOdds = 8;
   const int near = trust_.verdict() ? trust_.verdict()->near_steps : 0;
   const double odds = std::clamp(2 * near, kLeastOdds, kMostOdds);
-  const bool terminated = termination_.least_reward() <= termination_.most_reward();
   return {model_,
           replay_,
           ForPlanning(model_.MeanDynamics()),
           GivenCost(),
           {reward().least(), reward().most()},
-          terminated ? std::array{termination_.least_reward(), termination_.most_reward()}
-                     : std::array{0.0, 0.0},
+          HasTerminated() ? std::array{termination_.least_reward(), termination_.most_reward()}
+                          : std::array{0.0, 0.0},
           odds / (odds + 1),
           WhatIsAtStake()};
 }

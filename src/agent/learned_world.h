@@ -42,6 +42,7 @@ class LearnedWorld final : public WorldModel {
     if (critic_) critic_->StopExploring(CriticContext());
   }
   void SetModel(Model model) { model_ = std::move(model); }
+  void SetFindings(Findings findings) { model_.SetFindings(std::move(findings)); }
   // For observations that were left out before they came here.
   void CountGlitches(int count) { glitches_ += count; }
   std::int64_t glitches() const { return glitches_; }
@@ -64,6 +65,7 @@ class LearnedWorld final : public WorldModel {
   bool KeepsReplay() const {
     return options_.value || (options_.value_after > 0 && !model_.fixed());
   }
+  bool HasTerminated() const { return termination_.least_reward() <= termination_.most_reward(); }
   bool WantsCritic() const;
   ValueLearner::Stakes WhatIsAtStake() const;
   void MakeCritic();

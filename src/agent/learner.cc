@@ -4,52 +4,9 @@
 #include <ranges>
 
 #include "core/require.h"
-#include "first_steps.h"
-#include "learned_world.h"
-#include "observation_screen.h"
+#include "learner_state.h"
 
 namespace knr {
-
-struct Learner::State {
-  State(Problem problem, const AgentOptions& options)
-      : world(std::make_shared<LearnedWorld>(std::move(problem), options)),
-        holds_back(options.update == Update::kEpisode),
-        recent(NoSteps()) {}
-
-  RecentSteps NoSteps() const {
-    return {world->problem(), world->model().history(), world->model().repeat()};
-  }
-
-  // The world model, to be changed. One that was handed out and is still held is left as it is.
-  LearnedWorld& Edit() {
-    if (world.use_count() > 1) world = std::make_shared<LearnedWorld>(*world);
-    world->set_revision(++revision);
-    return *world;
-  }
-
-  void Learn(Experience step) { Take(screen.Add(std::move(step), world->model())); }
-
-  void Take(const ObservationScreen::Verdict& verdict) {
-    if (verdict.glitches > 0) Edit().CountGlitches(verdict.glitches);
-    for (const Experience& step : verdict.steps) {
-      if (std::shared_ptr<LearnedWorld> mended = first_steps.Add(step, *world)) {
-        Edit() = std::move(*mended);  // in place, since callers may refer to its model
-        world->set_revision(++revision);
-      } else {
-        Edit().Add(step);
-      }
-    }
-  }
-
-  std::shared_ptr<LearnedWorld> world;
-  std::int64_t revision = 0;
-  CostPtr checked_cost = nullptr;
-  bool holds_back, frozen = false;
-  RecentSteps recent;
-  std::vector<Experience> held_back = {};
-  ObservationScreen screen = {};
-  FirstSteps first_steps = {};
-};
 
 Learner::Learner(Problem problem, const AgentOptions& options)
     : state_(State(std::move(problem), Validated("", options))) {}
@@ -66,8 +23,10 @@ const Vector& Learner::held_control() const { return state_->recent.held_control
 
 Vector Learner::PlanningState(ConstVectorRef observation) const {
   const size_t limited = state_->world->problem().max_change.size();
-  return Concatenated({observation, state_->recent.memory(),
-                       ConstVectorRef(state_->recent.last_control()).first(limited)});
+  Vector state = state_->estimator.StateAt(observation);
+  if (state.empty()) state = Concatenated({observation, state_->recent.memory()});
+  state.append_range(ConstVectorRef(state_->recent.last_control()).first(limited));
+  return state;
 }
 
 void Learner::Limit(VectorRef control) const {
@@ -98,9 +57,12 @@ void Learner::CheckCost(ConstVectorRef observation) {
 }
 
 void Learner::BeginEpisode(CostPtr cost) {
-  if (cost && cost != state_->world->problem().cost) state_->Edit().SetCost(std::move(cost));
+  if (cost && cost != state_->world->problem().cost) {
+    state_->Edit().SetCost(cost);
+    state_->problem.cost = std::move(cost);
+  }
   EndEpisode();
-  state_->recent = state_->NoSteps();
+  state_->ForgetEpisode();
   Refine();
 }
 
@@ -116,6 +78,8 @@ void Learner::Check(const Transition& step) const {
 void Learner::Observe(const Transition& step) {
   Check(step);
   std::optional<Experience> whole = state_->recent.Add(step);
+  state_->watch.Add(step, std::exchange(state_->starts_episode, false));
+  if (whole) state_->estimator.Add(state_->world->model(), *whole);
   if (!whole || state_->frozen) return;
   state_->holds_back ? state_->held_back.push_back(std::move(*whole))
                      : state_->Learn(std::move(*whole));
@@ -123,7 +87,12 @@ void Learner::Observe(const Transition& step) {
 
 bool Learner::Refine() {
   const bool waits = !held_control().empty() || (state_->holds_back && time() > 0);
-  return !waits && !state_->frozen && !warming_up() && state_->Edit().Refine();
+  if (waits || state_->frozen || warming_up()) return false;
+  const bool refitted = state_->Edit().Refine();
+  // A critic is too costly to learn again.
+  if (state_->world->policy()) state_->watch.Close();
+  if (!state_->watch.is_open()) state_->start = nullptr;
+  return (state_->watch.ReviewIsDue() && Review()) || refitted;
 }
 
 void Learner::EndEpisode() {
@@ -133,6 +102,7 @@ void Learner::EndEpisode() {
 }
 
 void Learner::Freeze() {
+  state_->watch.Close();
   BeginEpisode();
   state_->Edit().StopExploring();
   state_->frozen = true;
@@ -156,48 +126,10 @@ void Learner::AddEpisode(ConstMatrixRef observations, ConstMatrixRef controls,
   };
   for (int t = 0; t < steps; ++t) Check(step(t));
   EndEpisode();
-  state_->recent = state_->NoSteps();
+  state_->ForgetEpisode();
   for (int t = 0; t < steps; ++t) Observe(step(t));
   EndEpisode();
-  state_->recent = state_->NoSteps();
-}
-
-void Learner::SetModel(Model model) {
-  const Model& own = state_->world->model();
-  RequireModelFits(model, state_->world->problem());
-  Require(model.history().steps() == own.history().steps(),
-          "the model has model.history = {}, and the agent {}", model.history().steps(),
-          own.history().steps());
-  Require(model.repeat() == own.repeat(), "the model has model.repeat = {}, and the agent {}",
-          model.repeat(), own.repeat());
-  state_->Edit().SetModel(std::move(model));
-  if (state_->first_steps.started()) state_->first_steps.Close();
-}
-
-void Learner::Save(Record& record) const {
-  if (state_->screen.holds_a_step() ||
-      state_->world->holds_steps_out()) {  // a loaded learner starts a new episode
-    Learner ended = *this;
-    ended.EndEpisode();
-    return ended.Save(record);
-  }
-  state_->world->Save(record);
-  Matrix rows;
-  for (const Experience& step : state_->held_back) rows.AppendRow(step.Row());
-  record.Set("held_back", rows);
-}
-
-void Learner::Restore(const Record& record, const Prior& code) {
-  SetModel(Model::Load(record.GetChild("model"), code));
-  state_->Edit().Restore(record);
-  if (!warming_up()) state_->first_steps.Close();
-  const History& history = state_->world->model().history();
-  const Matrix& rows = record.GetMatrix("held_back");
-  Require(rows.rows() == 0 || rows.cols() == history.Inputs().size() + history.observations() + 3,
-          "the saved transitions do not fit");
-  for (int i = 0; i < rows.rows(); ++i) {
-    state_->held_back.push_back(Experience::FromRow(rows[i], history));
-  }
+  state_->ForgetEpisode();
 }
 
 }  // namespace knr

@@ -62,7 +62,7 @@ ObservationScreen::Verdict ObservationScreen::Add(Experience step, const Model& 
   } else if (spoiled_ == 0 && IsFarIn(model, step.x, {step.next})) {
     verdict.glitches = 1;  // the first observation of an episode
   }
-  if (verdict.glitches > 0) spoiled_ = 1 + model.history().steps();
+  if (verdict.glitches > 0) spoiled_ = 1 + model.history().length();
 
   if (spoiled_ > 0) {
     spoiled_ = step.terminated ? 0 : spoiled_ - 1;

@@ -53,8 +53,8 @@ double DrawWeight(double count, Random& random) {
 bool TabularAgent::Suits(const Problem& problem, const AgentOptions& options) {
   return CountPoints(problem.observations) * CountPoints(problem.controls) <= kMaxPairs &&
          !problem.prior.features && !problem.prior.nominal && !problem.initial_policy &&
-         !options.explorer && options.model.map == "default" && options.model.history == 0 &&
-         options.model.repeat == 1;
+         !options.explorer && options.model.map == "default" && options.model.history <= 0 &&
+         options.model.delay <= 0 && options.model.Settled().repeat == 1;
 }
 
 TabularAgent::TabularAgent(Problem problem, const AgentOptions& options)

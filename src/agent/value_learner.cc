@@ -37,7 +37,7 @@ ValueLearner::ValueLearner(const Problem& problem, Space states, const ReplayBuf
                            const AgentOptions& options)
     : states_(std::move(states)),
       controls_(problem.controls),
-      discount_(std::pow(options.Discount(problem.steps), options.model.repeat)),
+      discount_(std::pow(options.Discount(problem.steps), options.model.Settled().repeat)),
       updates_a_step_(options.updates),
       explores_(options.explorer || options.exploration != Exploration::kMean),
       seed_(DeriveSeed(options.seed, "value")),

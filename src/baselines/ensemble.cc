@@ -124,6 +124,9 @@ class Ensemble final : public Controller {
     planner_ = make_planner(problem.controls, options.planner);
     if (options.model.map == "default") options.model.map = "network";
     options.update = Update::kEpisode;
+    // Its members must agree on the state, so none looks for a structure of its own.
+    options.model = options.model.Settled();
+    if (options.model.sensor_noise.empty()) options.model.sensor_noise = {0};
     for (int i = 0; i < members; ++i) {
       options.seed = DeriveSeed(seed_, "member", i) >> 1;  // a seed has 63 bits
       learners_.emplace_back(problem, options);

@@ -44,6 +44,7 @@ class Parser {
         "score", "Measure a model's errors on logs; the columns are by default the fit's");
     AddText(score, "MODEL", "model.file", "A saved model");
     AddLogArguments(score);
+    AddNumber(score, "--known", "known", "How many first rows a free run is given; 50 by default");
 
     CLI::App* adapt = AddCommand("adapt", "Correct a wrong controller online, and measure regret");
     AddText(adapt, "SYSTEM", "task.name", "cartpole, limit-cycle or pendulum");

@@ -39,14 +39,17 @@ LearnedLoop::LearnedLoop(const Registry& registry, const std::filesystem::path& 
   AgentOptions options = AgentOptionsOf(config_);
   Require(std::filesystem::exists(folder / kModelFile), "the run in {} learned no model",
           folder.string());
-  Require(options.model.history == 0,
-          "the run in {} has model.history, so its controller is no function of the observation",
-          folder.string());
   const std::string prior = config_.contains("model.prior") ? ToString(config_["model.prior"]) : "";
   const Record record = Record::Load(folder / kModelFile, "model");
   const Model model =
       Model::Load(record, registry.Resolve(task_.problem, options.model, options.seed, prior));
   RequireModelFits(model, task_.problem);
+  Require(model.history().length() == 0,
+          "the run in {} has model.history or model.delay, so its controller is no function of the "
+          "observation",
+          folder.string());
+  options.model.repeat = model.repeat();  // which the run may have found by itself
+  config_["model.repeat"] = std::int64_t{model.repeat()};
   model_ = model.MeanDynamics();
   const SavedCritic critic = SavedCritic::Of(record);
   mpc_ = {model.repeat(), critic.value, critic.policy};

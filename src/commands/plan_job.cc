@@ -33,12 +33,13 @@ class Planning final : public TaskJob {
     }
     const Problem& problem = task().problem;
     const SavedCritic critic = LoadCritic();
-    mpc_ = {model_options_.repeat, critic.value, critic.policy};
+    mpc_ = {model_options_.Settled().repeat, critic.value, critic.policy};
     ModelOptions model_options = model_options_;
     if (const std::optional<Model> model =
             LoadModel(ResolvePrior(registry, model_options, seed_))) {
-      Require(model->history().steps() == 0,
-              "a model with model.history serves `knr run`, not `knr plan`");
+      Require(model->history().length() == 0,
+              "a model with a history or a delay serves `knr run`, not `knr plan`. Fit it with "
+              "model.history=0 to plan on it here");
       model_ = model->MeanDynamics();
       mpc_.repeat = model_options_.repeat = model->repeat();
     } else {

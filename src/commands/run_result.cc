@@ -61,12 +61,7 @@ JobResult FinishRun(const std::filesystem::path& folder, const Settings& config,
   if (agent->world()->outliers() > 0) {
     result.note = std::format("Wild values that were left out: {}.", agent->world()->outliers());
   }
-  for (const Choice& choice : agent->Choices()) {
-    std::visit([&](const auto& value) { summary.Set({"choices", choice.name, "value"}, value); },
-               choice.value);
-    summary.Set({"choices", choice.name, "reason"}, choice.reason);
-    summary.Set({"choices", choice.name, "option"}, choice.option);
-  }
+  AddChoices(agent->Choices(), summary);
   return result;
 }
 

@@ -157,15 +157,33 @@ void Fields::Add(std::string_view key, double& value, double min, double max, st
   fields_.push_back(MakeField<double>(Key(key), value, std::move(help), allowed, read));
 }
 
-void Fields::Add(std::string_view key, std::vector<double>& values, double min, std::string help) {
-  const std::string allowed = std::format("numbers above {}, separated by commas", min);
-  const auto set = [&values, min, allowed, key = Key(key)](const Value& given) {
+void Fields::Add(std::string_view key, std::optional<int>& value, int min, int max,
+                 std::string help) {
+  const std::string allowed = std::format("auto, or a whole number from {} to {}", min, max);
+  const auto set = [&value, min, max, allowed, key = Key(key)](const Value& given) {
+    if (given == Value("auto")) return value.reset();
+    const double number = AsNumber(given);
+    if (!(number >= min && number <= max && number == std::floor(number)))
+      FailValue(key, given, allowed);
+    value = static_cast<int>(number);
+  };
+  const auto get = [&value] { return value ? Value(std::int64_t{*value}) : Value("auto"); };
+  fields_.push_back({Key(key), std::move(help), allowed, get, set});
+}
+
+void Fields::Add(std::string_view key, std::vector<double>& values, double min, std::string help,
+                 bool may_equal) {
+  const std::string allowed =
+      std::format("numbers {} {}, separated by commas", may_equal ? "of at least" : "above", min);
+  const auto set = [&values, min, may_equal, allowed, key = Key(key)](const Value& given) {
     std::string text = ToString(given);
     std::erase(text, ' ');
     std::vector<double> numbers;
     for (const auto part : std::views::split(text, ',')) {
       numbers.push_back(AsNumber(std::string(std::from_range, part)));
-      Require(numbers.back() > min, "{} is {}; it must be {}", key, text, allowed);
+      Require(std::isfinite(numbers.back()) &&
+                  (numbers.back() > min || (may_equal && numbers.back() == min)),
+              "{} is {}; it must be {}", key, text, allowed);
     }
     values = std::move(numbers);
   };

@@ -12,7 +12,7 @@ int RepeatOf(const Task& task) {
   ModelOptions options;
   const Fields fields = FieldsOf("model", options);
   fields.Set(KnownTo(fields, task.options));
-  return options.repeat;
+  return options.Settled().repeat;
 }
 
 // Applies random controls, and notes how the observations move.
@@ -61,13 +61,14 @@ Episode Oracle::Run(const EpisodeOptions& options) {
 void Oracle::Practise(const std::function<void()>& on_step) {
   constexpr int kMostEpisodes = 10, kEnoughSteps = 800;
   const Problem& given = task_.problem;
-  Agent agent({.observations = given.observations,
-               .controls = given.controls,
-               .cost = given.cost,
-               .steps = given.steps,
-               .horizon = given.horizon,
-               .prior = {.nominal = task_.dynamics}},
-              {.model = {.map = "linear"}});
+  Agent agent(
+      {.observations = given.observations,
+       .controls = given.controls,
+       .cost = given.cost,
+       .steps = given.steps,
+       .horizon = given.horizon,
+       .prior = {.nominal = task_.dynamics}},
+      {.model = {.map = "linear", .history = 0, .repeat = 1, .delay = 0, .sensor_noise = {0}}});
   for (int episode = 1, steps = 0; episode <= kMostEpisodes && steps < kEnoughSteps; ++episode) {
     // No run has this seed, so the oracle practises on other starts than it is measured on.
     steps += RunEpisode(*environment_, agent, {~std::uint64_t{0}, episode, kEnoughSteps, on_step})

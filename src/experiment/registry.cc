@@ -171,6 +171,12 @@ const PlannerFactory& Registry::planner(const std::string& name) const {
 void TaskChoice::List(Fields& fields) {
   fields.Add("task.steps", steps_, 1, kMaxSteps,
              "The length of an episode; by default the task's.");
+  fields.Add("task.process_noise", process_noise_, 0,
+             "The deviation that each step adds to the state, in place of the task's own: one "
+             "number, or one for each observation.",
+             true);
+  fields.Add("task.sensor_noise", sensor_noise_, 0,
+             "The deviation that is added to what the agent sees, in the same form.", true);
   maker_.list(fields);
 }
 
@@ -178,6 +184,11 @@ Task TaskChoice::Make(std::uint64_t seed) {
   Task task = maker_.make(seed);
   if (steps_ == 0) steps_ = task.problem.steps;
   task.problem.steps = steps_;
+  for (const auto& [given, levels] :
+       {std::pair{&process_noise_, &task.state_noise}, {&sensor_noise_, &task.sensor_noise}}) {
+    if (!given->empty()) *levels = *given;
+    if (given->size() == 1) levels->resize(task.problem.observations.size(), given->front());
+  }
   task.Validate();
   const int states = task.dynamics ? task.dynamics->states() : task.problem.observations.size();
   RequireRoom(std::format("an episode of {} steps", steps_),

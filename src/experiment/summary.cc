@@ -31,6 +31,15 @@ Summary::Summary() {
   Set("threads", ThreadCount());
 }
 
+void AddChoices(const std::vector<Choice>& choices, Summary& summary) {
+  for (const Choice& choice : choices) {
+    std::visit([&](const auto& value) { summary.Set({"choices", choice.name, "value"}, value); },
+               choice.value);
+    summary.Set({"choices", choice.name, "reason"}, choice.reason);
+    summary.Set({"choices", choice.name, "option"}, choice.option);
+  }
+}
+
 SavedSummary ReadSummary(const std::filesystem::path& path) {
   const auto root = nlohmann::json::parse(ReadFile(path, 1 << 30), nullptr, false);
   Require(root.is_object(), "{} is damaged", path.string());

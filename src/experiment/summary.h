@@ -9,6 +9,7 @@
 
 #include "knr/core/fields.h"
 #include "knr/core/matrix.h"
+#include "knr/model/choice.h"
 
 namespace knr {
 
@@ -29,6 +30,9 @@ class Summary {
  private:
   std::vector<std::pair<Path, Entry>> entries_;
 };
+
+// As choices.NAME.value, .reason and .option.
+void AddChoices(const std::vector<Choice>& choices, Summary& summary);
 
 // What reports need of a summary.json.
 struct SavedSummary {

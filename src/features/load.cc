@@ -2,6 +2,7 @@
 #include "knr/features/network.h"
 #include "loaders.h"
 #include "polynomial.h"
+#include "sigmoids.h"
 
 namespace knr {
 namespace {
@@ -33,6 +34,7 @@ FeaturePtr Rebuild(const Record& record, const std::vector<FeaturePtr>& custom) 
   if (name == "network") {
     return NetworkFeatures(Network::Load(record.GetChild("network")), record.GetInt("layers"));
   }
+  if (name == "sigmoids") return SigmoidFeatures(inputs, record.GetMatrix("units"));
   if (name == "identity") return IdentityFeatures(inputs);
   if (name == "squares") return SquareFeatures(inputs);
   if (name == "polynomial") return PolynomialFeatures(inputs, record.GetInt("degree"));

@@ -13,15 +13,18 @@ inline constexpr std::uintmax_t kMaxLogBytes = std::uintmax_t{2} << 30;
 struct ReadOptions {
   // Those of the columns that the file may lack. Their cells are NaN unless they hold a number.
   std::vector<std::string> optional = {};
-  // Whether a row of separators alone becomes a row of NaN. Many programs write a lost sample so.
-  bool keep_empty_rows = false;
+  // Whether a logger wrote it. A row of separators alone then becomes a row of NaN, since many
+  // programs write a lost sample so, and a last line that was cut short is left out.
+  bool is_log = false;
+  // A column that may hold dates and clock times, which are read as seconds.
+  std::string time = {};
+  // A column that may hold any text. Each text is read as a number of its own.
+  std::string label = {};
 };
 
 // Reads the named columns of a CSV file, one row a line, with NaN for a cell that is empty or NaN.
 //
-// It takes files as people save them: commas, semicolons or tabs; decimal commas; a byte-order
-// mark; any line ending; quotes; lines above the header; empty lines; trailing separators; other
-// letter case or spaces in names; anything in other columns. For the rest it throws, naming the
+// It takes files as people and loggers save them (docs/logs.md). For the rest it throws, naming the
 // file, line, column and text.
 Matrix ReadColumns(const std::filesystem::path& path, const std::vector<std::string>& columns,
                    const ReadOptions& options = {});

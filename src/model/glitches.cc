@@ -16,10 +16,6 @@ constexpr int kLeastRows = 8;
 // With more rows than this, none of them has much hold on a fit.
 constexpr int kManyRows = 20'000;
 
-double Difference(const Space& space, int j, double a, double b) {
-  return space.IsAngle(j) ? WrapAngle(a - b) : a - b;
-}
-
 // Whether row i + 1 starts where row i ends.
 bool Continues(ConstMatrixRef z, ConstMatrixRef next, int i) {
   return i >= 0 && i + 1 < z.rows && std::ranges::equal(next[i], z[i + 1].first(next.cols));
@@ -123,7 +119,7 @@ StepJudge::Miss StepJudge::Compare(ConstVectorRef z, ConstVectorRef next,
   for (int j = 0; j < std::ssize(next); ++j) {
     double& predicted = miss.predicted[j] += change.mean(0, j);
     if (within_bounds) predicted = model_.observations().Confine(j, predicted);
-    miss.size[j] = std::abs(Difference(model_.observations(), j, next[j], predicted));
+    miss.size[j] = std::abs(model_.observations().Difference(j, next[j], predicted));
     if (const double deviations = miss.size[j] / miss.deviation[j]; deviations > miss.deviations) {
       miss.worst = j, miss.deviations = deviations;
     }
@@ -156,12 +152,12 @@ Glitches FindFarValues(const Model& model, ConstMatrixRef z, ConstMatrixRef next
   const Space& states = model.observations();
   const auto add = [&](int row, int more) {
     found.count += found.spoiled[row] != 0 ? 0 : 1;
-    Spoil(z, next, row, more + model.history().steps(), found.spoiled);
+    Spoil(z, next, row, more + model.history().length(), found.spoiled);
   };
   std::vector<char> moves_as_usual(z.rows, 1);
   for (int j = 0; j < next.cols; ++j) {
     Vector changes(z.rows);
-    for (int i = 0; i < z.rows; ++i) changes[i] = Difference(states, j, next(i, j), z(i, j));
+    for (int i = 0; i < z.rows; ++i) changes[i] = states.Difference(j, next(i, j), z(i, j));
     const UsualRange range = UsualRange::Of(z.Cols(j, 1)),
                      change = UsualRange::Of(AsColumn(changes));
     for (int i = 0; i < z.rows; ++i) {
@@ -180,7 +176,8 @@ Glitches FindFarValues(const Model& model, ConstMatrixRef z, ConstMatrixRef next
       // Its effect may come late.
       const bool no_effect =
           std::ranges::min(std::span(moves_as_usual)
-                               .subspan(i, std::min(z.rows - i, 1 + model.history().steps()))) != 0;
+                               .subspan(i, std::min(z.rows - i, 1 + model.history().length()))) !=
+          0;
       if (range.IsFar(z(i, j)) && alone && no_effect) add(i, 0);
     }
   }
@@ -191,7 +188,7 @@ Glitches FindGlitches(const Model& model, const TrainingRows& rows, ConstMatrixR
                       bool complete) {
   constexpr double kLone = 10;
   constexpr double kHarmless = 2e-3;  // of the usual range of a state's changes
-  const int count = rows.z.rows, memory = model.history().steps();
+  const int count = rows.z.rows, memory = model.history().length();
   Glitches found{0, std::vector<char>(count)};
   if (count < 2 * kLeastRows) return found;
 
@@ -255,7 +252,7 @@ Matrix NextStates(const Model& model, const TrainingRows& rows) {
       // The target of a state that ended on its bound lies beyond it (Model::Uncensor).
       if (rows.weights(i, 0) < 1) next(i, j) = states.Confine(j, next(i, j));
       continues =
-          continues && std::abs(Difference(states, j, next(i, j), rows.z(i + 1, j))) <= slack;
+          continues && std::abs(states.Difference(j, next(i, j), rows.z(i + 1, j))) <= slack;
     }
     if (continues) Copy(rows.z[i + 1].first(next.cols()), next[i]);
   }

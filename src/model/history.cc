@@ -62,19 +62,25 @@ class Closed final : public Dynamics {
 
 }  // namespace
 
-History::History(Space observations, Space controls, int steps)
-    : observations_(std::move(observations)), controls_(std::move(controls)), steps_(steps) {
+History::History(Space observations, Space controls, int steps, int delay)
+    : observations_(std::move(observations)),
+      controls_(std::move(controls)),
+      steps_(steps),
+      delay_(delay) {
   observations_.Validate("observations");
   controls_.Validate("controls");
   const int width = observations_.size() + controls_.size();
   Require(steps == 0 || (steps > 0 && steps < kMaxDimensions / width),
           "model.history is {}; with {} states and controls it can be at most {}", steps, width,
           std::max(0, kMaxDimensions / width - 1));
+  const int most = (kMaxDimensions - (steps + 1) * width) / std::max(1, controls_.size());
+  Require(delay == 0 || (delay > 0 && delay <= most), "model.delay is {}; it can be at most {}",
+          delay, std::max(0, most));
 }
 
 Space History::space() const {
   Space joined = Space::Unbounded(steps_ * observations_.size());
-  for (int step = 0; step < steps_; ++step) joined = JoinSpaces(joined, controls_);
+  for (int step = 0; step < length(); ++step) joined = JoinSpaces(joined, controls_);
   return joined;
 }
 
@@ -83,7 +89,7 @@ Space History::Inputs() const { return JoinSpaces(JoinSpaces(observations_, cont
 Vector History::Empty() const { return space().Rest(); }
 
 DynamicsPtr History::Close(DynamicsPtr dynamics, const Vector& max_change) const {
-  if (steps_ == 0 && max_change.empty()) return dynamics;
+  if (length() == 0 && max_change.empty()) return dynamics;
   return std::make_shared<Closed>(std::move(dynamics), *this, max_change);
 }
 

@@ -62,8 +62,8 @@ Model::Model(Space observations, Space controls, Prior prior, const ModelOptions
              std::uint64_t seed)
     : observations_(std::move(observations)),
       controls_(std::move(controls)),
-      options_(Validated("model", options)),
-      history_(observations_, controls_, options_.history),
+      options_(Validated("model", options).Settled()),
+      history_(observations_, controls_, options_.history, options_.delay),
       prior_(Checked(std::move(prior), options_, observations_, controls_, history_)),
       regression_(Regression(history_.Inputs(), states(), prior_, options_, seed)),
       envelope_(observations_) {}
@@ -80,7 +80,6 @@ bool Model::fixed() const { return regression_->fixed(); }
 bool Model::trained() const { return regression_->trained(); }
 int Model::evidence_rows() const { return regression_->evidence_rows(); }
 ConstMatrixRef Model::inputs() const { return regression_->rows().z; }
-std::vector<Choice> Model::Choices() const { return regression_->Choices(); }
 bool Model::RefitDue() const { return regression_->RefitDue(FitEffort::kEvidence); }
 void Model::KeepScale() { regression_->KeepScale(); }
 
@@ -92,6 +91,26 @@ void Model::Refit() {
 }
 
 void Model::TryNetwork(double bar) { regression_->TryNetwork(bar); }
+
+void Model::SetWeights(ConstMatrixRef weights) { regression_->SetWeights(weights); }
+
+std::vector<Choice> Model::Choices() const {
+  std::vector<Choice> choices = regression_->Choices();
+  if (!findings_.features.empty())
+    choices[0] = {"features", Value(findings_.features), findings_.features_reason, "model.map"};
+  if (findings_.reason.empty()) return choices;
+  const std::string& reason = findings_.reason;
+  choices.push_back({"history", Value(history_.steps()), reason, "model.history"});
+  choices.push_back({"delay", Value(history_.delay()), reason, "model.delay"});
+  choices.push_back({"stride", Value(repeat()), reason, "model.repeat"});
+  choices.push_back({"sensor_noise", noise().sensor, reason, "model.sensor_noise"});
+  return choices;
+}
+
+NoiseLevels Model::noise() const {
+  return findings_.noise.sensor.empty() ? NoiseLevels{posterior().noise(), Vector(states())}
+                                        : findings_.noise;
+}
 
 double Model::weight_bound() const {
   return options_.weight_bound > 0 ? options_.weight_bound : prior_.weight_bound;

@@ -20,6 +20,7 @@ Record Model::Save() const {
   record.Set("regression", regression_->Save());
   record.Set("envelope", envelope_.Save());
   if (outliers_ > 0) record.Set("outliers", outliers_);
+  record.Set("findings", findings_.Save());
   return record;
 }
 
@@ -44,6 +45,7 @@ Model Model::Load(const Record& record, const Prior& custom) {
   model.regression_->Restore(record.GetChild("regression"));
   model.envelope_.Restore(record.GetChild("envelope"));
   if (record.Has("outliers")) model.outliers_ = record.GetInt("outliers");
+  model.findings_ = Findings::Load(record.GetChild("findings"), model.states());
   return model;
 }
 

@@ -29,6 +29,7 @@ Regression::Regression(const Space& inputs, int outputs, const Prior& prior,
       posterior_(features()->size(), basis_ ? 1 : Square(prior.noise / prior.weight_deviation),
                  GivenNoise(prior, outputs), prior.blocks),
       data_(0, inputs.size() + outputs + 1),
+      extent_(inputs),
       fitted_residuals_(outputs) {}
 
 void Regression::Add(const TrainingRows& rows) {
@@ -40,6 +41,7 @@ void Regression::Add(const TrainingRows& rows) {
   if (!basis_) return;
   Store(rows);
   Cover(rows.z);
+  extent_.Add(rows.z, rows.targets);
   straying_ += basis_->Straying(rows.z);
 }
 
@@ -99,6 +101,7 @@ void Regression::Adopt(Basis basis, Posterior posterior, FitEffort effort) {
   posterior_ = std::move(posterior);
   coverage_ = {};
   Cover(rows().z);
+  extent_.Reset(rows().z, rows().targets);
   fitted_rows_ = data_.rows();
   fitted_residuals_ = posterior_.residuals();
   straying_ = 0;
@@ -134,6 +137,18 @@ void Regression::KeepScale() {
   if (early ? RefitDue(FitEffort::kStandardize) : Outgrown()) Refit(FitEffort::kStandardize);
 }
 
+void Regression::SetWeights(ConstMatrixRef weights) {
+  posterior_.SetMean(weights);
+  if (data_.rows() == 0) return;
+  Matrix errors = Transposed(rows().targets);
+  EachBlock(*features(), rows().z, [&](int first, const Matrix& phi) {
+    AddProductTransposed(-1, weights, phi, errors.Cols(first, phi.rows()));
+  });
+  Vector noise = posterior_.noise();
+  for (int j = 0; j < errors.rows(); ++j) noise[j] = std::max(noise[j], RootMeanSquare(errors[j]));
+  posterior_.set_noise(noise);
+}
+
 Prediction Regression::Predict(ConstMatrixRef z) const {
   const Matrix weights = posterior_.Mean();
   Prediction prediction{Matrix(z.rows, weights.rows()), Matrix(z.rows, weights.rows())};
@@ -160,13 +175,31 @@ Prediction Regression::Predict(ConstMatrixRef z) const {
       // The variance rises to that from a lengthscale beyond the data.
       const double beyond = has_kernel ? std::max(0.0, coverage_.Distance(points[i]) - 1) : 0;
       const double share = Square(std::expm1(-Square(beyond)));
+      const double outside = extent_.Outside(z[i]);
       for (int j = 0; j < weights.rows(); ++j) {
         prediction.deviation(i, j) =
             posterior_.noise()[j] * std::sqrt(1 + std::max(variance, share * far_variances[j]));
+        if (outside > 0)
+          prediction.deviation(i, j) =
+              std::hypot(prediction.deviation(i, j), extent_.Doubt(outside, j));
       }
     }
   });
   return prediction;
+}
+
+Matrix Regression::Doubts(ConstMatrixRef z, bool outside_only) const {
+  Matrix doubts = outside_only ? Matrix(z.rows, posterior_.outputs()) : Predict(z).deviation;
+  for (int i = 0; i < z.rows; ++i) {
+    const double outside = outside_only ? extent_.Outside(z[i]) : 0;
+    for (int j = 0; j < doubts.cols(); ++j) {
+      doubts(i, j) =
+          outside > 0
+              ? extent_.Doubt(outside, j)
+              : std::sqrt(std::max(0.0, Square(doubts(i, j)) - Square(posterior_.noise()[j])));
+    }
+  }
+  return doubts;
 }
 
 std::vector<Choice> Regression::Choices() const {
@@ -226,6 +259,7 @@ void Regression::Restore(const Record& record) {
     evidence_rows_ = record.GetInt("evidence_rows");
     fitted_residuals_ = record.GetVector("fitted_residuals", outputs);
     straying_ = record.GetNumber("straying");
+    extent_.Reset(rows().z, rows().targets);
     if (record.Has("network_error")) network_error_ = record.GetNumber("network_error");
     if (record.Has("coverage.radius")) {
       coverage_.Restore(record.GetChild("coverage"),

@@ -5,6 +5,7 @@
 
 #include "basis.h"
 #include "coverage.h"
+#include "extent.h"
 #include "knr/model/choice.h"
 #include "knr/model/posterior.h"
 #include "knr/model/problem.h"
@@ -35,7 +36,13 @@ class Regression {
   // Keeps the features on the scale of the data, without a fit by evidence. Call it after Add.
   void KeepScale();
 
+  // See Model::SetWeights.
+  void SetWeights(ConstMatrixRef weights);
+
   Prediction Predict(ConstMatrixRef z) const;
+  // The part of Predict's deviation that is no noise. With `outside_only`, just what comes from
+  // leaving the range of the data.
+  Matrix Doubts(ConstMatrixRef z, bool outside_only) const;
 
   const FeaturePtr& features() const { return basis_ ? basis_->features() : given_; }
   const Posterior& posterior() const { return posterior_; }
@@ -64,6 +71,7 @@ class Regression {
   Posterior posterior_;
   Matrix data_;  // rows of (z, y, weight)
   Coverage coverage_;
+  Extent extent_;
   int fitted_rows_ = 0;
   int evidence_rows_ = 0;
   Vector fitted_residuals_;

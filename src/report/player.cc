@@ -106,7 +106,7 @@ void AddReplays(const Scene& scene, const std::vector<Replay>& replays, Page& pa
   if (!scene.draw) return;
   page.Heading("Replay");
   const auto frames_of = [&](const Episode& episode) {
-    const Matrix& states = episode.states.rows() > 0 ? episode.states : episode.observations;
+    const Matrix& states = episode.true_states();
     const int last = std::min(episode.steps(), kMostFrames);
     std::vector<std::vector<Shape>> frames(last + 1);
     for (int frame = 0; frame <= last; ++frame) {

@@ -111,7 +111,7 @@ TEST(Agent, AFrozenCopyLearnsNothingAndLeavesTheAgentAsItWas) {
 }
 
 TEST(Agent, EachChoiceCanBePinned) {
-  Task task = ShortPendulum(40);
+  Task task = ShortPendulum(50);
   task.problem.horizon = 0;
   Agent first(task.problem);
   EpisodesOf(task, first, 1);
@@ -128,8 +128,9 @@ TEST(Agent, EachChoiceCanBePinned) {
   EXPECT_EQ(found[0].value, wanted[0].value);
   EXPECT_LT(MaxDifference(std::get<Vector>(found[1].value), std::get<Vector>(wanted[1].value)),
             1e-9);
-  EXPECT_EQ(found[2].value, wanted[2].value);
-  EXPECT_EQ(found[3].value, wanted[3].value);
+  ASSERT_EQ(wanted.size(), 8);  // the structure too, which a pinned agent does not search for
+  EXPECT_EQ(found[2].value, wanted[6].value);
+  EXPECT_EQ(found[3].value, wanted[7].value);
   EXPECT_REFUSED(Agent(task.problem, {.model = {.lengthscales = {1}}}), "4 lengthscales");
 }
 

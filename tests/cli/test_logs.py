@@ -1,4 +1,6 @@
+import gzip
 import math
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -30,13 +32,17 @@ def save(name, table):
 def test_a_fit_scores_at_the_noise_level_on_other_logs():
     files = [save(f"{seed}.csv", log(seed)) for seed in range(3)]
     fitted = summary("fit", *files, *COLUMNS, "--out", "fit")
-    assert fitted["transitions"] == 3 * 299 and "better_control_shift" not in fitted
+    assert fitted["transitions"] == 3 * 299 and (fitted["history"], fitted["control_shift"]) == (
+        0,
+        0,
+    )
     assert fitted["log_evidence"] > 0 and "95% band" in Path("fit/report.html").read_text()
     scored = summary("score", "fit/model.knr", save("test.csv", log(9, 1000)), "--out", "score")
     assert scored["transitions"] == 999
     assert scored["rmse"] == pytest.approx({"angle": 0.0005, "speed": 0.01}, rel=0.15)
     assert scored["rollout_rmse"]["speed"] == pytest.approx(0.028, rel=0.3)
     assert scored["coverage95"] == pytest.approx({"angle": 0.95, "speed": 0.95}, abs=0.03)
+    assert scored["simulation_coverage95"]["speed"] > 0.85
     call("fit", "--config", "fit/config.toml", "--out", "again")
     assert Path("again/model.knr").read_bytes() == Path("fit/model.knr").read_bytes()
     assert summary("score", "--config", "score/config.toml")["rmse"] == scored["rmse"]
@@ -49,13 +55,9 @@ def test_a_machine_that_stands_still_does_not_hide_the_noise():
     assert fitted["noise"]["speed"] == pytest.approx(0.01, rel=0.2)
 
 
-def test_a_better_shift_is_pointed_out_and_history_copes_without_it():
+def test_the_shift_is_found_and_history_copes_with_a_wrong_one():
     file = save("a.csv", log(1, 600, late=1))
-    result = call("fit", file, *COLUMNS, "--out", "wrong")
-    assert "--control-shift 1 explains the data far better than 0" in result.stderr
-    assert (
-        "better" not in call("fit", file, *COLUMNS, "--control-shift", 1, "--out", "right").stderr
-    )
+    assert summary("fit", file, *COLUMNS, "--out", "right")["control_shift"] == 1
     options = ["--control-shift", 2, "--set", "model.history=1", "--out", "history"]
     assert summary("fit", file, *COLUMNS, *options)["transitions"] == 597
     test = save("test.csv", log(2, late=1))
@@ -104,6 +106,79 @@ def test_a_log_as_people_save_it_gives_the_same_model():
     for name in "ab":
         call("fit", f"{name}.csv", *COLUMNS, "--time", "time", "--out", name)
     assert Path("a/model.knr").read_bytes() == Path("b/model.knr").read_bytes()
+
+
+def with_times(stamp):
+    return lambda rows: [rows[0], *([stamp(t), *row[1:]] for t, row in enumerate(rows[1:]))]
+
+
+MIDNIGHT, STEP = datetime(2026, 1, 1), timedelta(seconds=0.05)
+LOGGERS = {
+    "iso dates": with_times(lambda t: (MIDNIGHT + (t - 30) * STEP).isoformat()),
+    "clock times": with_times(lambda t: str((MIDNIGHT + (t - 30) * STEP).time())),
+    "units": lambda rows: [rows[0], ["s", "rad", "rad/s", "N m"], *rows[1:]],
+    "repeated header": lambda rows: [*rows[:40], rows[0], *rows[40:]],
+    "cut short": lambda rows: [*rows, ["4.0", "0.12"]],
+}
+
+
+def fitted_noise(text, *flags, name="b.csv"):
+    Path(name).write_bytes(gzip.compress(text.encode()) if name.endswith(".gz") else text.encode())
+    return summary("fit", name, *COLUMNS, *flags)["noise"]
+
+
+def as_text(rows, separator=","):
+    return "\n".join(separator.join(map(str, row)) for row in rows)
+
+
+@pytest.mark.parametrize("logger", [*LOGGERS, "spaces", "gzip"])
+def test_a_log_as_loggers_write_it_gives_the_same_model(logger):
+    clean = Path(save("a.csv", log(1, 80))).read_text()
+    rows = LOGGERS.get(logger, list)([line.split(",") for line in clean.splitlines()])
+    text = as_text(rows, "   " if logger == "spaces" else ",")
+    name = "b.csv.gz" if logger == "gzip" else "b.csv"
+    assert fitted_noise(text, "--time", "time", name=name) == fitted_noise(clean, "--time", "time")
+
+
+def test_groups_may_have_names_and_take_turns():
+    tables = log(1, 60).tolist(), log(2, 60).tolist()
+    header = ["time", "angle", "speed", "torque", "rig"]
+    apart = [[*row, i] for i, table in enumerate(tables) for row in table]
+    mixed = [[*tables[i][t], name] for t in range(60) for i, name in enumerate(["west", "east"])]
+    apart, mixed = (
+        fitted_noise(as_text([header, *rows]), "--group", "rig") for rows in (apart, mixed)
+    )
+    assert mixed == apart
+
+
+def test_a_slow_column_is_filled_in():
+    header = ["angle", "speed", "torque", "warmth", "heater"]
+    rows, warmth = [], 0.0
+    for t, row in enumerate(log(1, 400)[:, 1:].tolist()):
+        rows.append([*row, warmth, t // 40 % 2 == 1])
+        warmth += 0.02 * (rows[-1][-1] - warmth)
+    columns = ["--state", "angle,speed,warmth", "--control", "torque,heater", "--angles", "angle"]
+    columns += ["--set", "model.history=0", "--set", "model.map=fourier"]
+    clean = summary("fit", write("a.csv", as_text([header, *rows])), *columns)
+    empty = [row if t % 4 == 0 else [*row[:3], "", ""] for t, row in enumerate(rows[:397])]
+    held = [[*row[:3], *rows[t - t % 4][3:]] for t, row in enumerate(rows[:397])]
+    for slow in (empty, held):
+        fitted = summary("fit", write("b.csv", as_text([header, *slow])), *columns)
+        assert fitted["transitions"] == 396
+        assert fitted["noise"]["speed"] == pytest.approx(clean["noise"]["speed"], rel=0.05)
+        assert fitted["noise"]["warmth"] < 0.002
+
+
+def test_a_free_run_is_scored_after_the_known_rows():
+    files = [save(f"{seed}.csv", swings(seed)) for seed in (1, 2)]
+    fitted = summary("fit", files[0], "--state", "angle", "--control", "torque", "--out", "fit")
+    assert fitted["history"] >= 1 and "times the error" in fitted["choices"]["history"]["reason"]
+    scored = summary("score", "fit/model.knr", files[1], "--out", "score")
+    assert scored["simulation_rmse"]["angle"] < 0.05 * swings(2)[:, 1].std()
+    assert "free run, with its 95% band" in Path("score/report.html").read_text()
+    late = summary("score", "fit/model.knr", files[1], "--known", 399)
+    assert late["simulation_rmse"]["angle"] < 4 * scored["rmse"]["angle"]
+    assert "smaller --known" in call("score", "fit/model.knr", files[1], "--known", 400).stderr
 
 
 def test_a_row_of_separators_is_a_lost_sample_unless_the_times_say_otherwise():

@@ -1,5 +1,6 @@
 // The laws that every feature map obeys.
 #include "dynamics_laws.h"
+#include "features/sigmoids.h"
 #include "knr/core/adaptor.h"
 #include "knr/core/random.h"
 #include "knr/features/adaptor.h"
@@ -42,6 +43,7 @@ const std::map<std::string, std::function<FeaturePtr()>>& Maps() {
          };
          return NystromFeatures(cauchy, Random(2).Normal(9, 3));
        }},
+      {"Sigmoids", [] { return SigmoidFeatures(3, {{0, 1, 2, -0.5, 0.1}, {1, 2, 1, 0.3, -1}}); }},
       {"Identity", [] { return IdentityFeatures(3); }},
       {"HiddenRelu",
        [] { return NetworkFeatures({{3, 9, 20, 2}, Network::Activation::kRelu, true, 1}, 2); }},

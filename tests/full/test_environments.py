@@ -6,6 +6,7 @@ import knr
 import numpy as np
 import pytest
 import restatements
+import sensors
 
 
 @pytest.mark.parametrize(
@@ -26,10 +27,8 @@ import restatements
     ],
 )
 def test_the_defaults_learn(name, episodes, least):
-    arguments = {"history": 2} if name.startswith(("Blind", "Late")) else {}
     results = [
-        knr.learn(gymnasium.make(name), episodes, seed, quiet=True, **arguments)
-        for seed in range(300, 305)
+        knr.learn(gymnasium.make(name), episodes, seed, quiet=True) for seed in range(300, 305)
     ]
     returns = np.array([result.returns for result in results])
     finals = returns[:, -3:].mean(axis=1)
@@ -40,6 +39,14 @@ def test_the_defaults_learn(name, episodes, least):
     assert np.median(finals) >= least
     if name == "Acrobot-v1":
         assert returns.min() > -500  # no episode stands still
+
+
+@pytest.mark.parametrize(
+    ("case", "least"),
+    [("late", -220), ("blind", -220), ("noise-1", -220), ("noise-5", -300), ("positions", 475)],
+)
+def test_poor_sensors_need_no_option(case, least):
+    assert np.mean([sensors.final_return(case, seed) for seed in range(300, 305)]) >= least
 
 
 def successes(name, episodes, least):

@@ -16,7 +16,7 @@ def spirals(count=200, damping=1.0):
     return list(np.stack(x, axis=1))
 
 
-@pytest.mark.parametrize("name", ["motor_with_friction", "imitate_and_certify"])
+@pytest.mark.parametrize("name", ["motor_with_friction", "imitate_and_certify", "identify"])
 def test_the_examples_run(name):
     runpy.run_path(str(ROOT / f"examples/{name}.py"))
 

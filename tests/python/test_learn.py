@@ -32,18 +32,18 @@ def test_learn_shows_progress_and_writes_a_result_folder(gymnasium, capsys):
 
 
 @pytest.mark.parametrize(
-    ("name", "episodes", "least", "arguments"),
+    ("name", "episodes", "least"),
     [
-        ("Acrobot-v1", 4, -160, {}),  # seeks a termination
-        ("Levitator-v0", 3, 300, {}),  # avoids one
-        ("MountainCarContinuous-v0", 2, 85, {}),  # pays for effort, to find a sparse reward
-        ("Vessel-v0", 3, -20, {}),
-        ("BlindPendulum-v0", 4, -400, {"history": 2}),
-        ("LatePendulum-v0", 4, -400, {"history": 2}),
+        ("Acrobot-v1", 4, -160),  # seeks a termination
+        ("Levitator-v0", 3, 300),  # avoids one
+        ("MountainCarContinuous-v0", 2, 85),  # pays for effort, to find a sparse reward
+        ("Vessel-v0", 3, -20),
+        ("BlindPendulum-v0", 4, -400),
+        ("LatePendulum-v0", 4, -400),
     ],
 )
-def test_it_learns_what_real_environments_need(gymnasium, name, episodes, least, arguments):
-    assert knr.learn(gymnasium.make(name), episodes, **arguments).returns[-1] >= least
+def test_it_learns_what_real_environments_need(gymnasium, name, episodes, least):
+    assert knr.learn(gymnasium.make(name), episodes).returns[-1] >= least
 
 
 def test_it_tries_other_ends_until_it_lands(gymnasium):

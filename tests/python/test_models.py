@@ -1,3 +1,4 @@
+import pickle
 import runpy
 import signal
 import threading
@@ -120,3 +121,46 @@ def test_bad_arguments_are_named(call_it, error, words):
 
 def test_the_example_runs():
     runpy.run_path(str(ROOT / "examples/fit_and_plan.py"))
+
+
+def spring(seed, rows=400):
+    """Positions of a mass on a spring, with sensor noise, and the forces on it."""
+    random = np.random.default_rng(seed)
+    forces, positions, x, v = random.uniform(-1, 1, rows), [], 0.0, 0.0
+    for force in forces:
+        positions.append(x + random.normal(0, 0.003))
+        v += 0.3 * (force - x - 0.4 * v)
+        x += 0.3 * v
+    return np.array(positions), forces
+
+
+class Frame:
+    """Converts to an array, and is indexed by name, as a DataFrame is."""
+
+    def __init__(self, column):
+        self.column = column
+
+    def __array__(self, dtype=None, copy=None):
+        return self.column[:, None]
+
+
+def test_an_identified_model_simulates_to_the_noise_and_survives_pickling():
+    (x1, u1), (x2, u2), (x, u) = spring(1, 200), spring(2, 150), spring(3)
+    options = {"model.features": 64}
+    model = knr.identify([Frame(x1), Frame(x2)], [Frame(u1), Frame(u2)], options=options)
+    assert model.history >= 1 and model.stride == 1 and "history" in model.choices
+    assert model.sensor_noise == pytest.approx([0.003], rel=0.25)
+    mean, deviation = model.simulate(x[:20], u)
+    assert mean.shape == deviation.shape == (400, 1) and np.array_equal(mean[:20, 0], x[:20])
+    assert np.sqrt(np.mean((mean[:, 0] - x) ** 2)) < 0.0045
+    assert np.mean(np.abs(mean[:, 0] - x) < 1.96 * deviation[:, 0]) > 0.85
+    assert np.array_equal(pickle.loads(pickle.dumps(model)).simulate(x[:20], u)[0], mean)
+    with pytest.raises(ValueError, match="call simulate"):
+        model.predict(x[:, None], u[:, None])
+
+
+def test_what_identify_is_given_stays():
+    model = knr.identify(*spring(1, 100), history=3, control_shift=-1, stride=2, features="linear")
+    assert (model.history, model.control_shift, model.stride) == (3, -1, 2)
+    with pytest.raises(ValueError, match="same number of rows"):
+        knr.identify(np.zeros(9), np.zeros(8))

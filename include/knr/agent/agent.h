@@ -121,6 +121,7 @@ class Agent final : public Controller {
   int episode_ = 0;
   bool cost_is_stated_ = false;  // by the environment, in this episode
   PlanSummary last_plan_;
+  Vector last_state_;  // that the last plan started from
 };
 
 }  // namespace knr

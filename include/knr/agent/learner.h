@@ -45,8 +45,8 @@ class Learner {
   bool warming_up() const;
   // In steps of the model, since the episode began.
   int time() const;
-  // The state to plan from: the observation, then the memory, then the last control if the
-  // control's rate is limited.
+  // The state to plan from: the observation (filtered, if the sensors are noisy), then the memory,
+  // then the last control if the control's rate is limited.
   Vector PlanningState(ConstVectorRef observation) const;
   // Under model.repeat, the control that must be applied again; otherwise empty.
   const Vector& held_control() const;
@@ -58,6 +58,13 @@ class Learner {
   void Restore(const Record& record, const Prior& code);
 
  private:
+  // Looks for a better structure. If there is one it learns all steps again, and returns true.
+  bool Review();
+  // A new learner with this history, delay and repeat, which looks for no other.
+  Learner Unwatched(const ModelOptions& structure) const;
+  // Takes what the other has learned in place of its own.
+  void TakeOver(Learner other);
+
   struct State;
   Indirect<State> state_;
 };

@@ -48,8 +48,11 @@ class Fields {
   void Add(std::string_view key, std::uint64_t& value, std::string help);
   void Add(std::string_view key, int& value, int min, int max, std::string help);
   void Add(std::string_view key, double& value, double min, double max, std::string help);
-  // Numbers, as one text with commas between them.
-  void Add(std::string_view key, std::vector<double>& values, double min, std::string help);
+  // The text "auto" stands for no value.
+  void Add(std::string_view key, std::optional<int>& value, int min, int max, std::string help);
+  // Numbers, as one text with commas between them. Each must be above `min`, or may equal it.
+  void Add(std::string_view key, std::vector<double>& values, double min, std::string help,
+           bool may_equal = false);
   // `names` are those of the enumerators 0, 1, ...
   template <typename Enum>
   void Add(std::string_view key, Enum& value, const std::vector<std::string>& names,

@@ -40,6 +40,10 @@ struct Space {
     const double middle = (lower[i] + upper[i]) / 2;
     return WrapAngle(value - middle) + middle;
   }
+  // a − b in entry i; for an angle, the shorter way round.
+  double Difference(int i, double a, double b) const {
+    return IsAngle(i) ? WrapAngle(a - b) : a - b;
+  }
   // The point nearest to `rest`. With none, each entry is 0 if the box holds 0, else its middle.
   Vector Rest() const;
   // How far it makes sense to move entry i from `value`: half the box, or max(1, |value|).

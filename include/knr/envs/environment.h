@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "knr/core/cost.h"
+#include "knr/core/random.h"
 #include "knr/core/space.h"
 #include "knr/model/problem.h"
 
@@ -14,10 +15,12 @@ struct Episode {
   Matrix controls;
   Vector rewards;  // the last includes the terminal reward
   bool terminated = false;
-  Matrix states = {};  // the simulator's, if they are longer than the observations
+  Matrix states = {};  // the simulator's, if they are more than the observations show
 
   int steps() const { return controls.rows(); }
   double Return() const;
+  // They begin with the observations, free of sensor noise.
+  const Matrix& true_states() const { return states.rows() > 0 ? states : observations; }
 };
 
 // Anything that is acted on: a simulated task, a Gymnasium environment, or a machine. It records
@@ -48,6 +51,7 @@ class Environment {
   struct Start {
     Vector state;  // it begins with the observation
     CostPtr cost = nullptr;
+    Vector sensor_noise = {};  // a deviation for each observation, or none
   };
   struct Result {
     double reward = 0;
@@ -65,7 +69,8 @@ class Environment {
   int observations_, steps_;
   Space controls_;
   CostPtr cost_;
-  Vector state_, next_, applied_;
+  Vector state_, next_, applied_, sensor_noise_;
+  Random sensors_{0};
   Episode record_;
   bool done_ = true;
 };

@@ -53,6 +53,8 @@ struct Task {
   // For a system that can only be stepped, in place of `start`. Then `dynamics` is for the oracle
   // alone, and it and the cost may be null. The oracle gets an environment of its own.
   std::function<std::unique_ptr<Environment>(const Problem& problem)> environment = nullptr;
+  // A deviation for each observation, added to what a controller sees and not to the state.
+  Vector sensor_noise = {};
 
   CostPtr CostOf(int episode) const { return episode_cost ? episode_cost(episode) : problem.cost; }
   // Throws unless the parts fit together.

@@ -147,6 +147,7 @@ class TaskChoice {
  private:
   Registry::TaskMaker maker_;
   int steps_ = 0;
+  Vector process_noise_, sensor_noise_;
 };
 
 }  // namespace knr

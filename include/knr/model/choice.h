@@ -10,7 +10,7 @@ namespace knr {
 
 // Something that a model or an agent has decided by itself.
 struct Choice {
-  std::string name;  // "features", "lengthscales", "critic" or "horizon"
+  std::string name;  // such as "features", "history" or "horizon"
   std::variant<Value, Vector> value;
   std::string reason;
   std::string option;  // the key that pins the value

@@ -7,13 +7,17 @@ namespace knr {
 
 // The last few steps, as further inputs of a model, for lagging actuators and for sensors that see
 // only positions. The memory is the last `steps` changes of the observation, then the last `steps`
-// controls, each latest first. Changes are far better conditioned than the observations themselves.
+// + `delay` controls, each latest first. Changes are far better conditioned than the observations
+// themselves.
 class History {
  public:
-  History(Space observations, Space controls, int steps);
+  History(Space observations, Space controls, int steps, int delay = 0);
 
   int steps() const { return steps_; }
-  int size() const { return steps_ * (observations_.size() + controls_.size()); }
+  int delay() const { return delay_; }
+  // How many steps it takes to fill the memory.
+  int length() const { return steps_ + delay_; }
+  int size() const { return steps_ * observations() + length() * controls(); }
   Space space() const;
   Space Inputs() const;  // of a model: (x, u, memory)
   // The memory before anything has happened: no change, and controls at rest.
@@ -22,13 +26,15 @@ class History {
   // Writes the memory after a step. It may not overlap `memory`.
   template <typename T>
   void Advance(const T* memory, const T* x, const T* u, const T* next, T* advanced) const {
-    if (steps_ == 0) return;
+    if (length() == 0) return;
     const int n = observations_.size(), m = controls_.size(), changes = steps_ * n;
-    for (int i = 0; i < n; ++i) advanced[i] = next[i] - x[i];
-    for (const int i : observations_.angles) advanced[i] = WrapAngle(advanced[i]);
-    std::copy_n(memory, changes - n, advanced + n);
+    if (steps_ > 0) {
+      for (int i = 0; i < n; ++i) advanced[i] = next[i] - x[i];
+      for (const int i : observations_.angles) advanced[i] = WrapAngle(advanced[i]);
+      std::copy_n(memory, changes - n, advanced + n);
+    }
     std::copy_n(u, m, advanced + changes);
-    std::copy_n(memory + changes, (steps_ - 1) * m, advanced + changes + m);
+    std::copy_n(memory + changes, (length() - 1) * m, advanced + changes + m);
   }
 
   // Turns a model's dynamics, whose controls are (u, memory, the rest), into dynamics on the state
@@ -38,10 +44,11 @@ class History {
 
   int observations() const { return observations_.size(); }
   int controls() const { return controls_.size(); }
+  const Space& observation_space() const { return observations_; }
 
  private:
   Space observations_, controls_;
-  int steps_;
+  int steps_, delay_;
 };
 
 }  // namespace knr

@@ -9,6 +9,7 @@
 #include "knr/model/confidence_ball.h"
 #include "knr/model/envelope.h"
 #include "knr/model/feature_dynamics.h"
+#include "knr/model/findings.h"
 #include "knr/model/history.h"
 #include "knr/model/model_options.h"
 #include "knr/model/problem.h"
@@ -54,8 +55,17 @@ class Model {
   // Keeps the features on the scale of the data, without a fit by evidence. Call it after Add.
   void KeepScale();
 
+  // Moves the posterior's mean, and takes the noise from the errors that are then left. The next
+  // refit undoes it.
+  void SetWeights(ConstMatrixRef weights);
+  void SetFindings(Findings findings) { findings_ = std::move(findings); }
+
   // Of the next state.
   Prediction Predict(ConstMatrixRef x, ConstMatrixRef u) const;
+  // A free run, with one row for each row of `controls`. Those are as logged: one a step of the
+  // system, with no memory. The first rows of the result are `first_states`, which may hold NaN
+  // where a value is missing, and the run starts from them. The deviations include all noise.
+  Prediction Simulate(ConstMatrixRef first_states, ConstMatrixRef controls) const;
   // f₀ for each row (x, u, ...).
   Matrix Nominal(ConstMatrixRef z) const;
   // Dynamics on the present features: with weights still to be set, and with the mean.
@@ -86,8 +96,11 @@ class Model {
   // The rows (x, u, memory) that it has kept.
   ConstMatrixRef inputs() const;
   // How many wild values the fits have left out (docs/method.md).
-  std::int64_t outliers() const { return outliers_; }
-  // The kind of features and their lengthscales, with the reasons.
+  std::int64_t outliers() const { return outliers_ + findings_.outliers; }
+  const Findings& findings() const { return findings_; }
+  // As found; or else all of it is taken for process noise.
+  NoiseLevels noise() const;
+  // The kind of features, their lengthscales and the structure, with the reasons.
   std::vector<Choice> Choices() const;
 
   ConfidenceBall Ball() const { return {posterior(), options_.delta, weight_bound()}; }
@@ -117,6 +130,7 @@ class Model {
   Indirect<Regression> regression_;
   EnvelopeTracker envelope_;
   std::int64_t outliers_ = 0;
+  Findings findings_;
 };
 
 // Throws unless the model has the problem's numbers of states and controls.

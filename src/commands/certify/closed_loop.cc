@@ -35,7 +35,7 @@ ClosedLoopTask LoadLoop(const Registry& registry, const std::filesystem::path& f
     const auto policy = std::make_shared<LearnedPolicy>(LearnedPolicy::Load(record));
     Require(policy->states() == task.problem.observations.size(),
             "the policy does not fit its task");
-    const int repeat = options.model.repeat;
+    const int repeat = options.model.Settled().repeat;
     const auto make = [policy, repeat](std::uint64_t) -> ControlLaw {
       return [=, u = Vector(policy->controls().size()), scratch = Scratch()](ConstVectorRef x,
                                                                              int time) mutable {

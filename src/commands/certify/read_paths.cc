@@ -14,7 +14,7 @@ namespace knr {
 namespace {
 
 // Rows between two restarts of the time or changes of the group.
-struct Recording {
+struct Stretch {
   Path path;
   std::vector<bool> after_empty_row;
 };
@@ -43,7 +43,7 @@ bool Jumps(const Space& space, const Path& path, const Path& all, int t) {
 // Appends the trajectories of a recording. What follows a gap is a start
 // of its own only if the state jumps, since a bound that counted the parts of one run would be too
 // small. With `one_run` it never is.
-void SplitAtGaps(const Recording& recording, const Space& space, bool one_run,
+void SplitAtGaps(const Stretch& recording, const Space& space, bool one_run,
                  std::vector<Path>& paths) {
   const Path& all = recording.path;
   constexpr int kLeastRows = 5;  // that a trajectory needs
@@ -85,7 +85,7 @@ void PathOptions::List(Fields& fields) {
   fields.Add("time", time, "A column of times. Where it starts again, so does a trajectory.");
   fields.Add("angles", angles, "Those of the state's columns that are angles, in radians.");
   fields.Add("degrees", degrees, "Those that are angles in degrees. They are turned into radians.");
-  fields.Add("group", group, "A column of numbers that tells a file's trajectories apart.");
+  fields.Add("group", group, "A column that tells a file's trajectories apart.");
 }
 
 std::vector<Path> ReadPaths(const std::vector<std::string>& files, const PathOptions& options,
@@ -102,14 +102,15 @@ std::vector<Path> ReadPaths(const std::vector<std::string>& files, const PathOpt
   if (!options.group.empty()) columns.push_back(options.group);
   std::vector<Matrix> tables(files.size());
   ParallelFor(static_cast<int>(files.size()), [&](int i, int) {
-    tables[i] = ReadColumns(files[i], columns, {.keep_empty_rows = true});
+    tables[i] = ReadColumns(files[i], columns,
+                            {.is_log = true, .time = options.time, .label = options.group});
   });
 
   std::vector<Path> paths;
   for (size_t i = 0; i < files.size(); ++i) {
     Matrix table = std::move(tables[i]);
     log.ToRadians(table);
-    std::vector<Recording> recordings;
+    std::vector<Stretch> recordings;
     bool after_empty_row = false;
     for (int t = 0, last = -1; t < table.rows(); ++t) {
       if (std::ranges::all_of(table[t], [](double cell) { return std::isnan(cell); })) {
@@ -123,14 +124,14 @@ std::vector<Path> ReadPaths(const std::vector<std::string>& files, const PathOpt
         continue;
       }
       if (!same || table(t, n) < table(last, n)) recordings.emplace_back();
-      Recording& recording = recordings.back();
+      Stretch& recording = recordings.back();
       recording.path.states.AppendRow(table[t].first(n));
       recording.path.times.push_back(table(t, n));
       recording.after_empty_row.push_back(std::exchange(after_empty_row, false));
       last = t;
     }
     Require(!recordings.empty(), "{} has no usable row", files[i]);
-    for (const Recording& recording : recordings)
+    for (const Stretch& recording : recordings)
       SplitAtGaps(recording, space, !options.group.empty(), paths);
   }
   if (!space.angles.empty()) RequireRadians(StepsOf(paths), log);

@@ -36,8 +36,11 @@ class Imitating final : public Job {
       setup_.problem.RequireRoomFor(std::max(task_->trajectories(), task_->tests()));
       return;
     }
-    recorded_ = Logs(inputs_, log_)
-                    .Pair(log_.control_shift, History(log_.Observations(), log_.Controls(), 0));
+    const Logs logs(inputs_, log_);
+    const int shift = log_.control_shift.value_or(0);
+    recorded_ = Pair(logs.recordings(), {{log_.Observations(), log_.Controls(), 0}, shift});
+    splits_ = logs.splits();
+    dropped_ = logs.Dropped(shift);
     Require(recorded_.x.rows() >= 10, "the logs hold {} usable steps; cloning needs 10",
             recorded_.x.rows());
     RequireRadians(recorded_, log_);
@@ -115,9 +118,9 @@ class Imitating final : public Job {
   }
 
   LearnedPolicy CloneLogs(const Progress& progress, JobResult& result) {
-    const auto& [x, u, next, ahead, dropped, splits] = recorded_;
-    if (dropped > 0)
-      progress.warn(std::format("dropped {} steps that touch an empty or NaN cell", dropped));
+    const Matrix &x = recorded_.x, &u = recorded_.u;
+    if (dropped_ > 0)
+      progress.warn(std::format("dropped {} steps that touch an empty or NaN cell", dropped_));
     // The policy never goes beyond the controls that it was shown.
     Space controls = log_.Controls();
     for (int j = 0; j < u.cols(); ++j) {
@@ -133,7 +136,7 @@ class Imitating final : public Job {
     for (int i = 0; i < held; ++i) errors[i] = std::sqrt(SquaredDistance(given[i], u[rest + i]));
     result.Show("final_gap", std::nan(""));
     result.Show("imitation_loss", Mean(errors));
-    result.Show("expert_trajectories", std::ssize(inputs_) + splits);
+    result.Show("expert_trajectories", std::ssize(inputs_) + splits_);
     result.report.Paragraph(
         "The loss is that of a first fit on the last tenth of the steps, which it had not seen. "
         "The saved policy has seen them all. With no system to run it on, there is no gap.");
@@ -156,6 +159,7 @@ class Imitating final : public Job {
   ImitationTask::Setup setup_;
   Settings run_config_;  // of the run that is distilled
   LogOptions log_;
+  std::int64_t dropped_ = 0, splits_ = 0;
   Transitions recorded_;
   ImitateOptions options_;
   int features_ = 0;

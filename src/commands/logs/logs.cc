@@ -1,7 +1,8 @@
 #include "logs.h"
 
 #include <algorithm>
-#include <set>
+#include <map>
+#include <numeric>
 
 #include "core/linalg.h"
 #include "core/require.h"
@@ -10,6 +11,7 @@
 #include "knr/core/statistics.h"
 #include "model/radians.h"
 #include "rates.h"
+#include "slow_columns.h"
 
 namespace knr {
 namespace {
@@ -28,12 +30,14 @@ constexpr double kGap = 1.5, kTooSoon = 0.4;  // in usual steps
 // as in knr's own trajectories.csv, and `time`, if the file has them.
 Matrix ReadTable(const std::string& file, std::vector<std::string> columns,
                  const LogOptions& options) {
-  ReadOptions reading{.keep_empty_rows = true};
+  ReadOptions reading{.is_log = true};
   for (const auto& [named, usual] : {std::pair{options.group, "episode"}, {options.time, "time"}}) {
     if (named.empty() && !std::ranges::contains(columns, usual))
       reading.optional.emplace_back(usual);
     columns.push_back(named.empty() ? usual : named);
   }
+  reading.label = columns.end()[-2];
+  reading.time = columns.back();
   Matrix table = ReadColumns(file, columns, reading);
   options.ToRadians(table);
   return table;
@@ -54,6 +58,29 @@ void DropEmptyRows(double time_step, Matrix& table) {
     last = t;
   }
   table.Resize(kept);
+}
+
+// If the groups take turns, as when several machines share a logger, it brings the rows of each
+// together and returns true. Long blocks of one group are trajectories of their own.
+bool GatherGroups(Matrix& table) {
+  constexpr int kLongestTurn = 3, kLongestTimedTurn = 100;
+  std::map<double, int> ranks;  // in the order in which they appear
+  std::vector<int> rank(table.rows()), order(table.rows());
+  int turns = 0, timed = 0;
+  for (int t = 0; t < table.rows(); ++t) {
+    const double group = table(t, table.cols() - 2);
+    rank[t] = std::isnan(group) ? rank[std::max(0, t - 1)]
+                                : ranks.emplace(group, ranks.size()).first->second;
+    turns += t == 0 || rank[t] != rank[t - 1] ? 1 : 0;
+    timed += std::isnan(table[t].back()) ? 0 : 1;
+  }
+  const int longest = 2 * timed > table.rows() ? kLongestTimedTurn : kLongestTurn;
+  if (turns <= 2 * std::ssize(ranks) || table.rows() / turns > longest || ranks.empty())
+    return false;
+  std::ranges::iota(order, 0);
+  std::ranges::stable_sort(order, {}, [&](int t) { return rank[t]; });
+  table = SelectRows(table, order);
+  return true;
 }
 
 }  // namespace
@@ -88,11 +115,12 @@ void LogOptions::List(Fields& fields) {
   fields.Add("angles", angles, "Those of the state's columns that are angles, in radians.");
   fields.Add("degrees", degrees, "Those that are angles in degrees. They are turned into radians.");
   fields.Add("time", time, "A column of times. A gap or a restart in it splits a trajectory.");
-  fields.Add("group", group,
-             "A column of numbers that tells a file's trajectories apart; by default episode, if "
-             "there is one.");
+  fields.Add(
+      "group", group,
+      "A column that tells a file's trajectories apart; by default episode, if there is one.");
   fields.Add("control_shift", control_shift, -1000, 1000,
-             "The control that acts between rows t and t + 1 is in row t + this.");
+             "The control that acts between rows t and t + 1 is in row t + this. With auto, fit "
+             "finds it, score takes the model's, and imitate takes 0.");
 }
 
 Space LogOptions::Observations() const {
@@ -121,9 +149,7 @@ void LogOptions::ToRadians(MatrixRef table) const {
 Space LogOptions::Controls() const { return NamedSpace("--control", control); }
 
 Logs::Logs(const std::vector<std::string>& files, const LogOptions& options)
-    : states_(options.Observations().size()),
-      controls_(options.Controls().size()),
-      timed_(!options.time.empty()) {
+    : states_(options.Observations()), controls_(options.Controls()) {
   Require(!files.empty(), "no log is given");
   std::vector<std::string> columns = SplitNames(options.state + "," + options.control);
   std::set<std::string> seen;
@@ -133,7 +159,8 @@ Logs::Logs(const std::vector<std::string>& files, const LogOptions& options)
   }
   std::string first_timed;
   for (const std::string& file : files) {
-    Matrix& table = tables_.emplace_back(ReadTable(file, columns, options));
+    Matrix table = ReadTable(file, columns, options);
+    const bool interleaved = GatherGroups(table);
     const double step = TimeStep(table.Cols(table.cols() - 1, 1), file);
     DropEmptyRows(step, table);
     Require(
@@ -142,56 +169,48 @@ Logs::Logs(const std::vector<std::string>& files, const LogOptions& options)
         "the logs, or fit them apart",
         first_timed, time_step_, file, step);
     if (time_step_ == 0 && step > 0) time_step_ = step, first_timed = file;
+    Split(table, step > 0 && (interleaved || !options.time.empty()));
   }
-  Require(!timed_ || time_step_ > 0, "the column \"{}\" seldom increases, so it cannot be the time",
-          options.time);
+  Require(options.time.empty() || time_step_ > 0,
+          "the column \"{}\" seldom increases, so it cannot be the time", options.time);
+  for (Recording& recording : recordings_) {
+    for (const int j : FillSlowStates(states_, recording.states)) filled_.insert(states_.names[j]);
+    for (const int j : FillSlowControls(recording.controls)) filled_.insert(controls_.names[j]);
+  }
 }
 
-Transitions Logs::Pair(int shift, const History& history) const {
-  Transitions all{
-      Matrix(0, states_), Matrix(0, controls_ + history.size()), Matrix(0, states_), {}};
-  for (const Matrix& table : tables_) {
-    // Rows of one stretch have no gap or restart between them. A row with no time is in none.
-    std::vector<int> stretch(table.rows());
-    const int group = states_ + controls_;
-    double last_group = std::nan("");  // an empty cell continues it
-    for (int t = 0, count = 0; t < table.rows(); ++t) {
-      const double step = t == 0 || !timed_ ? time_step_ : table[t].back() - table[t - 1].back();
-      bool split = timed_ && (step < kTooSoon * time_step_ || step > kGap * time_step_);
-      if (!std::isnan(table(t, group)))
-        split |= std::islessgreater(std::exchange(last_group, table(t, group)), table(t, group));
-      if (split || std::isnan(step)) ++count;
-      if (split) ++all.splits;
-      stretch[t] = timed_ && std::isnan(table[t].back()) ? -1 : count;
+void Logs::Split(const Matrix& table, bool by_time) {
+  const int n = states_.size(), m = controls_.size();
+  double last_group = std::nan("");  // an empty cell continues it
+  for (int t = 0, last_timed = -1; t < table.rows(); ++t) {
+    const double time = table[t].back(), group = table(t, n + m);
+    bool split = !std::isnan(group) && std::islessgreater(std::exchange(last_group, group), group);
+    if (by_time && !std::isnan(time)) {
+      const double step =
+          last_timed < 0 ? 1
+                         : (time - table[last_timed].back()) / time_step_ - (t - last_timed - 1);
+      split |= step < kTooSoon || (step > kGap && last_timed == t - 1) || step > 2 * kGap;
+      last_timed = t;
     }
-    Vector inputs(all.u.cols()), memory = history.Empty();
-    int run = 0;  // consecutive usable steps before this one
-    for (int t = std::max(0, -shift); t + std::max(1, shift) < table.rows(); ++t) {
-      const ConstVectorRef x = table[t].first(states_), next = table[t + 1].first(states_);
-      const ConstVectorRef u = table[t + shift].subspan(states_, controls_);
-      const bool filled = AllFinite(x) && AllFinite(next) && AllFinite(u) &&
-                          std::min({stretch[t], stretch[t + 1], stretch[t + shift]}) >= 0;
-      all.dropped += filled ? 0 : 1;
-      if (!filled || stretch[t] != stretch[t + 1] || stretch[t] != stretch[t + shift]) {
-        run = 0;
-        continue;
-      }
-      Copy(u, inputs);
-      Copy(memory, VectorRef(inputs).subspan(controls_));
-      if (run >= history.steps()) {
-        all.x.AppendRow(x);
-        all.u.AppendRow(inputs);
-        all.next.AppendRow(next);
-        all.ahead.push_back(run - history.steps());  // for now, how many lie behind
-      }
-      history.Advance(inputs.data() + controls_, x.data(), u.data(), next.data(), memory.data());
-      ++run;
+    if (split) ++splits_;
+    if (split || t == 0) recordings_.emplace_back();
+    Recording& recording = recordings_.back();
+    recording.states.AppendRow(table[t].first(n));
+    recording.controls.AppendRow(table[t].subspan(n, m));
+    if (by_time && std::isnan(time))
+      Fill(recording.states[recording.states.rows() - 1], std::nan(""));
+  }
+}
+
+std::int64_t Logs::Dropped(int shift) const {
+  std::int64_t dropped = 0;
+  for (const auto& [states, controls] : recordings_) {
+    for (int t = std::max(0, -shift); t + std::max(1, shift) < states.rows(); ++t) {
+      if (!AllFinite(states[t]) || !AllFinite(states[t + 1]) || !AllFinite(controls[t + shift]))
+        ++dropped;
     }
   }
-  for (int i = all.x.rows() - 1, count = 0; i >= 0; --i) {
-    if (std::exchange(all.ahead[i], ++count) == 0) count = 0;
-  }
-  return all;
+  return dropped;
 }
 
 }  // namespace knr

@@ -1,17 +1,18 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
+#include "identification/transitions.h"
 #include "knr/core/fields.h"
-#include "knr/model/history.h"
 
 namespace knr {
 
 // Which columns of a log mean what. The lists are comma-separated names.
 struct LogOptions {
   std::string state = {}, control = {}, angles = {}, degrees = {}, time = {}, group = {};
-  int control_shift = 0;
+  std::optional<int> control_shift = std::nullopt;
 
   void List(Fields& fields);
   // Each throws if the lists do not fit together.
@@ -19,14 +20,6 @@ struct LogOptions {
   Space Controls() const;
   // Converts the columns that are in degrees, in a table that begins with the state's.
   void ToRadians(MatrixRef table) const;
-};
-
-// The usable transitions of some logs, in order.
-struct Transitions {
-  Matrix x, u, next;         // u holds the control, then the memory
-  std::vector<int> ahead;    // for each row, how many rows from it on are consecutive steps
-  std::int64_t dropped = 0;  // for an empty or NaN cell
-  std::int64_t splits = 0;   // at a gap or a restart of the clock, or at a new group
 };
 
 // Throws if a column that was named as radians seems to hold degrees.
@@ -41,16 +34,25 @@ class Logs {
  public:
   Logs(const std::vector<std::string>& files, const LogOptions& options);
 
-  // Pairs the step from row t to row t + 1 with the control of row t + shift.
-  Transitions Pair(int shift, const History& history) const;
+  // The stretches between the splits.
+  const std::vector<Recording>& recordings() const { return recordings_; }
+  // How often a gap or a restart of the clock, or a new group, split a file.
+  std::int64_t splits() const { return splits_; }
+  // How many steps touch an empty or NaN cell, under this shift of the control.
+  std::int64_t Dropped(int shift) const;
+  // The columns that were logged more slowly than the others, and were filled in.
+  const std::set<std::string>& filled() const { return filled_; }
   // The usual time step; 0 if no log has a column of times.
   double time_step() const { return time_step_; }
 
  private:
-  int states_, controls_;
-  std::vector<Matrix> tables_;  // the states, the controls, the group and the time; NaN if absent
+  void Split(const Matrix& table, bool by_time);
+
+  Space states_, controls_;
+  std::vector<Recording> recordings_;
+  std::int64_t splits_ = 0;
+  std::set<std::string> filled_;
   double time_step_ = 0;
-  bool timed_;  // whether the times split trajectories
 };
 
 }  // namespace knr

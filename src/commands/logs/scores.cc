@@ -3,17 +3,13 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/linalg.h"
+#include "knr/core/statistics.h"
 #include "knr/core/threads.h"
 #include "model/coverage.h"
 
 namespace knr {
 namespace {
-
-constexpr double kBand = 1.959964;  // deviations that hold 95% of a Gaussian
-
-double Difference(const Space& space, int j, double a, double b) {
-  return space.IsAngle(j) ? WrapAngle(a - b) : a - b;
-}
 
 Vector RolloutErrors(const Model& model, const Transitions& data) {
   constexpr int kMostStarts = 20'000;
@@ -36,7 +32,7 @@ Vector RolloutErrors(const Model& model, const Transitions& data) {
     }
     for (int j = 0; j < n; ++j) {
       errors(k, j) =
-          Difference(model.observations(), j, state[j], data.next(first + kRolloutSteps - 1, j));
+          model.observations().Difference(j, state[j], data.next(first + kRolloutSteps - 1, j));
     }
   });
   Vector result(n);
@@ -61,7 +57,7 @@ Scores Score(const Model& model, const Transitions& data, const Progress& progre
     for (int i = 0; i < count; ++i) {
       for (int j = 0; j < n; ++j) {
         const double error =
-            Difference(model.observations(), j, prediction.mean(i, j), data.next(first + i, j));
+            model.observations().Difference(j, prediction.mean(i, j), data.next(first + i, j));
         scores.rmse[j] += Square(error);
         scores.coverage[j] += std::abs(error) <= kBand * prediction.deviation(i, j) ? 1 : 0;
       }
@@ -73,59 +69,46 @@ Scores Score(const Model& model, const Transitions& data, const Progress& progre
   return scores;
 }
 
-void PlotPredictions(const Model& model, const Transitions& data, Page& page) {
-  constexpr int kMostSteps = 300, kMostColumns = 24;
-  const auto longest = std::max_element(data.ahead.begin(), data.ahead.end());
-  const int first = static_cast<int>(longest - data.ahead.begin()),
-            steps = std::min(*longest, kMostSteps);
-  const Prediction prediction = model.Predict(data.x.Rows(first, steps), data.u.Rows(first, steps));
-  const Space& space = model.observations();
-  page.Heading("One-step predictions along the longest stretch");
-  for (int j = 0; j < std::min(space.size(), kMostColumns); ++j) {
-    const std::string name = space.names.empty() ? "x" + std::to_string(j) : space.names[j];
-    Series logged{"log", Counting(1, steps), {}, 1, Stroke::kDots}, error = logged;
-    Series predicted{"prediction, with its 95% band", logged.x, {}}, band = predicted;
-    for (int t = 0; t < steps; ++t) {
-      const double value = data.next(first + t, j), width = kBand * prediction.deviation(t, j);
-      logged.y.push_back(value);
-      error.y.push_back(Difference(space, j, value, prediction.mean(t, j)));
-      for (const auto& [series, centre] :
-           {std::pair{&predicted, value - error.y.back()}, {&band, 0.0}}) {
-        series->y.push_back(centre);
-        series->lower.push_back(centre - width);
-        series->upper.push_back(centre + width);
-      }
-    }
-    page.Figure({.title = name, .x_label = "step", .y_label = name, .series = {predicted, logged}});
-    page.Figure({.title = name + ", less the prediction",
-                 .x_label = "step",
-                 .y_label = "error",
-                 .series = {band, error}});
+Simulated SimulateRecording(const Model& model, const Recording& recording, int known) {
+  Matrix controls = recording.controls;
+  for (int j = 0; j < controls.cols(); ++j) {
+    double last = 0;
+    for (int t = controls.rows() - 1; t >= 0; --t)
+      last = std::isnan(controls(t, j)) ? last : controls(t, j);
+    for (int t = 0; t < controls.rows(); ++t)
+      last = controls(t, j) = std::isnan(controls(t, j)) ? last : controls(t, j);
   }
+  const Matrix& states = recording.states;
+  while (known < states.rows() && !AllFinite(states[known - 1])) ++known;
+  if (known >= states.rows()) return {};
+  return {model.Simulate(states.Rows(0, known), controls), known};
 }
 
-int BestShift(const Logs& logs, int shift, const Model& like, const Progress& progress) {
-  constexpr int kRows = 600;
-  // Small models on a sample of the rows are enough to see the difference. This is the mean, over
-  // the states, of the logarithm of the noise that is left.
-  const auto misfit = [&](int tried) {
+SimulationScores ScoreFreeRuns(const Model& model, Recordings recordings, int known,
+                               const Progress& progress) {
+  const int n = model.observations().size(), count = static_cast<int>(recordings.size());
+  Matrix squares(count, n), inside(count, n), values(count, n);
+  ParallelFor(count, [&](int r, int) {
     progress.CheckStop();
-    const Transitions data = logs.Pair(tried, like.history());
-    if (data.x.rows() < kRows / 10) return std::nan("");
-    const std::vector<int> rows = EvenlySpaced(data.x.rows(), kRows);
-    Model model(like.observations(), like.controls(), {},
-                {.features = 96, .history = like.history().steps()});
-    model.Fit(SelectRows(data.x, rows), SelectRows(data.u, rows), SelectRows(data.next, rows));
-    double sum = 0;
-    for (const double noise : model.posterior().noise()) sum += std::log(noise);
-    return sum / data.x.cols();
-  };
-  int best = shift;
-  double least = misfit(shift) + std::log(0.7);
-  for (const int tried : {shift + 1, shift - 1, shift + 2, shift - 2}) {
-    if (const double value = misfit(tried); value < least) least = value, best = tried;
+    const auto [run, first] = SimulateRecording(model, recordings[r], known);
+    for (int t = first; t < run.mean.rows(); ++t) {
+      for (int j = 0; j < n; ++j) {
+        if (std::isnan(recordings[r].states(t, j))) continue;
+        const double error =
+            model.observations().Difference(j, run.mean(t, j), recordings[r].states(t, j));
+        squares(r, j) += Square(error);
+        inside(r, j) += std::abs(error) <= kBand * run.deviation(t, j) ? 1 : 0;
+        ++values(r, j);
+      }
+    }
+  });
+  SimulationScores scores;
+  for (int j = 0; j < n; ++j) {
+    const auto mean = [&](const Matrix& sums) { return Mean(Matrix(sums.Cols(j, 1)).values()); };
+    scores.rmse.push_back(std::sqrt(mean(squares) / mean(values)));
+    scores.coverage.push_back(mean(inside) / mean(values));
   }
-  return best;
+  return scores;
 }
 
 }  // namespace knr

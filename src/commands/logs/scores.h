@@ -3,7 +3,6 @@
 #include "experiment/progress.h"
 #include "knr/model/model.h"
 #include "logs.h"
-#include "report/page.h"
 
 namespace knr {
 
@@ -18,10 +17,22 @@ struct Scores {
 
 Scores Score(const Model& model, const Transitions& data, const Progress& progress);
 
-// Plots the predictions and their bands against the start of the longest stretch.
-void PlotPredictions(const Model& model, const Transitions& data, Page& page);
+inline constexpr double kBand = 1.959964;  // deviations that hold 95% of a Gaussian
 
-// A shift that explains the data far better than `shift` does, or else `shift`.
-int BestShift(const Logs& logs, int shift, const Model& like, const Progress& progress);
+// The free run of a recording after its first `known` rows, and the row at which it begins. A
+// missing control is taken to be the one before it. It has no rows if the recording is too short.
+struct Simulated {
+  Prediction run;
+  int first = 0;
+};
+Simulated SimulateRecording(const Model& model, const Recording& recording, int known);
+
+// The error of such runs, and the share of it inside their 95% bands. Both are NaN if no recording
+// is long enough.
+struct SimulationScores {
+  Vector rmse, coverage;
+};
+SimulationScores ScoreFreeRuns(const Model& model, Recordings recordings, int known,
+                               const Progress& progress);
 
 }  // namespace knr
