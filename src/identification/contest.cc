@@ -10,7 +10,8 @@ namespace {
 
 // Scores are logarithms of errors, so these are shares of the error. Each price keeps the simpler
 // choice where the folds cannot tell two apart.
-constexpr double kPriceOfHistory = 0.01, kPriceOfChange = 0.05, kCloseEnoughToBlend = 0.3;
+constexpr double kPriceOfHistory = 0.01, kPriceOfChange = 0.05, kPriceOfLateLogging = 0.15,
+                 kCloseEnoughToBlend = 0.3;
 
 class Contest {
  public:
@@ -32,7 +33,8 @@ class Contest {
  private:
   double Cost(const Entrant& entrant) const {
     return entrant.score() + kPriceOfHistory * entrant.structure.history +
-           (entrant.structure.SameSteps(found_) ? 0 : kPriceOfChange);
+           (entrant.structure.SameSteps(found_) ? 0 : kPriceOfChange) +
+           (entrant.structure.shift > std::max(0, found_.shift) ? kPriceOfLateLogging : 0);
   }
 
   std::vector<const Entrant*> Ranked() const {
@@ -97,6 +99,7 @@ class Contest {
     Entrant blend = Blend(arena_, members);
     if (blend.score() > best.score() + kPriceOfChange) members = {&best}, blend = best;
     std::vector<Matrix> weights;
+    weights.reserve(members.size());
     for (const Entrant* member : members) weights.push_back(FinalWeights(arena_, *member));
     return Winner{std::move(blend), BlendWeights(weights)};
   }

@@ -117,10 +117,12 @@ Matrix BlendWeights(const std::vector<Matrix>& weights) {
 Entrant Blend(const Arena& arena, const std::vector<const Entrant*>& members) {
   Entrant blend = *members[0];
   std::vector<FeaturePtr> features;
+  features.reserve(members.size());
   for (const Entrant* member : members) features.push_back(member->dictionary.features);
   blend.dictionary = {Concatenate(features), {}};
   for (int fold = 0; fold < Validation::kFolds; ++fold) {
     std::vector<Matrix> weights;
+    weights.reserve(members.size());
     for (const Entrant* member : members) weights.push_back(member->weights[fold]);
     blend.weights[fold] = BlendWeights(weights);
   }

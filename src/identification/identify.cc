@@ -58,11 +58,13 @@ class Identification {
     Findings findings{.control_shift = found.shift, .outliers = 0, .reason = found.reason};
     const Pairing pairing = Pairing::Of(model);
     // If the observation is the whole state, the errors of single steps are the right ones to fit.
-    if (found.history == 0 && found.shift >= 0 && !found.noisy &&
+    // A large model can hide a missing state by learning the log by heart, which the search's
+    // held-out errors show up.
+    if (found.history == 0 && found.shift >= 0 && !found.noisy && !found.crude &&
         SeesWholeState(recordings_, model)) {
-      const DynamicsPtr dynamics = model.MeanDynamics();
       findings.free_run_errors =
-          validation.Judge(pairing, model.noise(), [&](int) { return dynamics; }).errors;
+          validation.Judge(pairing, model.noise(), [&](int) { return model.MeanDynamics(); })
+              .errors;
       return Finished(std::move(model), std::move(findings));
     }
 
@@ -91,7 +93,8 @@ class Identification {
         "held-out rows.",
         std::exp(best.result.score - plain.score));
     if (!best.structure.SameSteps(found))
-      findings.reason += " This history and stride then did best in free runs on held-out rows.";
+      findings.reason =
+          "Of the structures that were tried, this one did best in free runs on held-out rows.";
     return Finished(std::move(refined), std::move(findings));
   }
 

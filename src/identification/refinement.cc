@@ -110,7 +110,7 @@ double Refinement::Run(const Matrix& weights, bool linearize) {
         const double x = filter.x()[j];
         if (x == envelope_.states.lower[j] || x == envelope_.states.upper[j]) continue;
         for (const int k : filter.Pushed(j)) {
-          const VectorRef own = slopes[k].subspan(j * phi.cols(), phi.cols());
+          const VectorRef own = slopes[k].subspan(static_cast<size_t>(j) * phi.cols(), phi.cols());
           std::ranges::transform(own, phi[0], own.begin(), std::plus());
         }
       }

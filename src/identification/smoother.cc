@@ -17,7 +17,8 @@ FilterPass::FilterPass(const History& history, DynamicsPtr dynamics, NoiseLevels
     variances_.AppendRow(filter_.variances());
     slopes_.AppendRow(filter_.slopes().values());
     next_.AppendRow(filter_.x());
-    covariances_.AppendRow(ConstVectorRef(filter_.covariance().values()).first(n * filter_.size()));
+    covariances_.AppendRow(ConstVectorRef(filter_.covariance().values())
+                               .first(static_cast<size_t>(n) * filter_.size()));
   }
 }
 

@@ -44,9 +44,10 @@ void Trial::Judge() {
   floors = ColumnSizes(data.Changes(pairing.history.observation_space()));
   const Vector correlations = Autocorrelations(data, residuals);
   Vector logarithms;
-  structure.noisy = structure.incomplete = false;
+  structure.noisy = structure.incomplete = structure.crude = false;
   for (int j = 0; j < residuals.cols(); ++j) {
-    if ((floors[j] *= kGoodEnough) == 0) continue;
+    floors[j] *= kGoodEnough;
+    if (floors[j] == 0) continue;
     double size = 0;
     for (int i = 0; i < data.size(); ++i) size += std::abs(residuals(i, j)) / data.size();
     // History would also smooth out sensor noise, so what a filter gains is taken off beforehand.
@@ -56,9 +57,10 @@ void Trial::Judge() {
     logarithms.push_back(std::log(std::hypot(filtered, floors[j])));
     structure.noisy |=
         size > 3 * floors[j] && negative < std::min(kNoisy, -kSignificant / std::sqrt(data.size()));
-    structure.incomplete |=
-        size > floors[j] / 3 &&
-        std::abs(correlations[j]) > std::max(-kNoisy, kSignificant / std::sqrt(data.size()));
+    if (std::abs(correlations[j]) < std::max(-kNoisy, kSignificant / std::sqrt(data.size())))
+      continue;
+    structure.incomplete |= size > floors[j] / 3;
+    structure.crude |= size > floors[j] * kGoodEnoughWithoutHistory / kGoodEnough;
   }
   misfit = logarithms.empty() ? 0 : Mean(logarithms);
 }

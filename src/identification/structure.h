@@ -11,6 +11,7 @@ struct Structure {
   int stride = 1;
   bool noisy = false;       // whether the sensors add noise that a filter would remove
   bool incomplete = false;  // whether the errors of single steps are still correlated
+  bool crude = false;       // whether they are also large
   std::string reason = {};
 
   bool SameSteps(const Structure& other) const {

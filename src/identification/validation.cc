@@ -72,6 +72,7 @@ int Validation::FoldOf(int recording, int row) const {
 
 std::vector<int> Validation::FoldsOf(const Transitions& data) const {
   std::vector<int> folds;
+  folds.reserve(data.size());
   for (const auto& [recording, row] : data.origins) folds.push_back(FoldOf(recording, row));
   return folds;
 }
