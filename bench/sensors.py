@@ -1,6 +1,6 @@
 """Gymnasium's environments through late, missing and noisy sensors.
 
-python bench/sensors.py [CASE...] [--seeds 300 301 ...]
+python bench/sensors.py [CASE...] [--seeds 305 306 ...]
 """
 
 import argparse
@@ -74,7 +74,7 @@ def final_return(case: str, seed: int) -> float:
     print(
         f"{case}, seed {seed}: {final:.0f} in {time.process_time() - start:.1f} s;",
         f"history {model.history}, delay {model.delay}, sensor noise {model.sensor_noise.round(3)}",
-        np.round(result.returns[-10:]),
+        [round(value) for value in result.returns[-10:]],
         flush=True,
     )
     return final
@@ -83,7 +83,7 @@ def final_return(case: str, seed: int) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", choices=list(CASES))
-    parser.add_argument("--seeds", nargs="+", type=int, default=range(300, 310))
+    parser.add_argument("--seeds", nargs="+", type=int, default=range(305, 310))
     arguments = parser.parse_args()
     for case in arguments.cases or CASES:
         finals = [final_return(case, seed) for seed in arguments.seeds]

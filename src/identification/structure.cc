@@ -31,9 +31,11 @@ struct Trial {
   Vector floors = {};
   double misfit = std::numeric_limits<double>::infinity();  // the mean logarithm of the errors
 
-  double Cost() const {
-    return misfit + kPriceOfHistory * structure.history +
-           (structure.shift != 0 ? kPriceOfShift : 0);
+  // A simpler structure than the present one must prove itself too, or chance would undo a finding.
+  double Cost(const Structure& present) const {
+    const int more = structure.history - present.history;
+    return misfit + kPriceOfHistory * std::max(0, more) +
+           (more < 0 || structure.shift != present.shift ? kPriceOfShift : 0);
   }
   // Fills in the rest from the residuals.
   void Judge();
@@ -103,7 +105,7 @@ class Search {
 
   // Moves to the best neighbour for as long as there is a better one. Shifts come first, since
   // history can stand in for a shift.
-  const Trial& From(const Structure& start) {
+  const Trial& From(const Structure& start, const Structure& present) {
     constexpr int kMostMoves = 8;
     const Trial* best = &Try(start);
     for (int move = 0; move < kMostMoves; ++move) {
@@ -114,7 +116,8 @@ class Search {
           break;
         const Trial& trial = Try(neighbour);
         const bool is_later = neighbour.shift > std::max(0, from->structure.shift);
-        if (trial.Cost() < best->Cost() && !(is_later && IsFeedback(recordings_, trial.pairing)))
+        if (trial.Cost(present) < best->Cost(present) &&
+            !(is_later && IsFeedback(recordings_, trial.pairing)))
           best = &trial;
       }
       if (best == from) break;
@@ -216,20 +219,23 @@ Structure FindStructure(Recordings recordings, const Model& model, const Structu
   const Structure plainest{freedom.history ? 0 : present.history, freedom.shift ? 0 : present.shift,
                            present.stride};
   const bool has_clue = std::max(clues.history_gain, clues.control_gain) >= kLeastClue ||
-                        own.structure.noisy || (own.structure.incomplete && freedom.is_log) ||
-                        !present.SameSteps(plainest);
+                        own.structure.noisy || (own.structure.incomplete && freedom.is_log);
   if (!has_clue) {
-    own.structure.reason = "No earlier observation or control predicts the model's errors.";
+    // The reason for a structure that was found earlier still holds.
+    own.structure.reason = !present.SameSteps(plainest) && !model.findings().reason.empty()
+                               ? model.findings().reason
+                               : "No earlier observation or control predicts the model's errors.";
     return own.structure;
   }
 
-  const Trial* best = &search.From(present);
+  const Trial* best = &search.From(present, present);
   // Where a state hardly moves from row to row, its changes are mostly noise or rounding.
   constexpr int kStepsToMove = 8, kLeastStride = 4;
   if (freedom.stride && (best->structure.history > 0 || best->structure.noisy)) {
     const int wanted = RowsToMove(recordings, model.observations()) / kStepsToMove;
     const int stride = wanted < kLeastStride ? 1 : std::min(wanted, kMostStride);
-    const Trial& longer = search.From({best->structure.history, best->structure.shift, stride});
+    const Trial& longer =
+        search.From({best->structure.history, best->structure.shift, stride}, present);
     if (std::isfinite(longer.misfit) && (longer.structure.history > 0 || longer.structure.noisy))
       best = &longer;
   }
