@@ -14,6 +14,7 @@ void BindIdentification(py::module_& module) {
                             seed};
     options.model.poll = CheckSignals;
     std::vector<Recording> recordings;
+    recordings.reserve(arrays.size());
     for (const auto& [x, u] : arrays) recordings.emplace_back(Matrix(Rows(x)), Matrix(Rows(u)));
     return Guarded<Model>(
         Compute(threads,

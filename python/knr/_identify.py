@@ -63,6 +63,8 @@ def identify(
                 f"log {i} has states of the shape {x.shape} and controls of {u.shape}; they need "
                 "the same number of rows, and every log the same columns"
             )
+    if 0 in (xs[0].shape[1], us[0].shape[1]):
+        raise ValueError("states and controls each need a column; with no control, pass zeros")
     spaces = to_box(xs[0].shape[1], None, angles), to_box(us[0].shape[1], None)
     named = {
         "model.history": history,

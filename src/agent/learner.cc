@@ -89,8 +89,10 @@ bool Learner::Refine() {
   const bool waits = !held_control().empty() || (state_->holds_back && time() > 0);
   if (waits || state_->frozen || warming_up()) return false;
   const bool refitted = state_->Edit().Refine();
-  // A critic is too costly to learn again.
-  if (state_->world->policy()) state_->watch.Close();
+  // A critic is worth learning again for a new finding, but not for each better estimate of the
+  // noise.
+  const LearnedWorld& world = *state_->world;
+  if (world.policy() && std::ranges::max(world.model().noise().sensor) > 0) state_->watch.Close();
   if (!state_->watch.is_open()) state_->start = nullptr;
   return (state_->watch.ReviewIsDue() && Review()) || refitted;
 }

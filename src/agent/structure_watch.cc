@@ -13,7 +13,7 @@ namespace {
 constexpr int kFirstReview = 50, kMostSteps = 4000;
 // Reviews are spaced by these factors, so that their time stays in proportion to the steps. They
 // come more often once something was found, since each then improves the model.
-constexpr double kGrowthIfPlain = 3, kGrowth = 1.5;
+constexpr double kGrowthIfPlain = 2, kGrowth = 1.5;
 
 }  // namespace
 

@@ -29,6 +29,7 @@ struct Trial {
   Transitions data;
   Matrix residuals = {};
   Vector floors = {};
+  int noisy_states = 0;
   double misfit = std::numeric_limits<double>::infinity();  // the mean logarithm of the errors
 
   // A simpler structure than the present one must prove itself too, or chance would undo a finding.
@@ -46,7 +47,7 @@ void Trial::Judge() {
   floors = ColumnSizes(data.Changes(pairing.history.observation_space()));
   const Vector correlations = Autocorrelations(data, residuals);
   Vector logarithms;
-  structure.noisy = structure.incomplete = structure.crude = false;
+  structure.incomplete = structure.crude = false;
   for (int j = 0; j < residuals.cols(); ++j) {
     floors[j] *= kGoodEnough;
     if (floors[j] == 0) continue;
@@ -57,13 +58,14 @@ void Trial::Judge() {
     const double negative = std::clamp(correlations[j], -0.5, 0.0);
     const double filtered = size * std::exp2(-2 * Square(negative));
     logarithms.push_back(std::log(std::hypot(filtered, floors[j])));
-    structure.noisy |=
-        size > 3 * floors[j] && negative < std::min(kNoisy, -kSignificant / std::sqrt(data.size()));
+    if (size > 3 * floors[j] && negative < std::min(kNoisy, -kSignificant / std::sqrt(data.size())))
+      ++noisy_states;
     if (std::abs(correlations[j]) < std::max(-kNoisy, kSignificant / std::sqrt(data.size())))
       continue;
     structure.incomplete |= size > floors[j] / 3;
     structure.crude |= size > floors[j] * kGoodEnoughWithoutHistory / kGoodEnough;
   }
+  structure.noisy = noisy_states > 0;
   misfit = logarithms.empty() ? 0 : Mean(logarithms);
 }
 
@@ -240,6 +242,11 @@ Structure FindStructure(Recordings recordings, const Model& model, const Structu
       best = &longer;
   }
   Structure found = best->structure;
+  // Held-out errors can drown the noise where the data is thin. The model's own errors show it too,
+  // once there are too many rows for it to have fitted the noise.
+  constexpr int kManyRows = 300;
+  found.noisy |= found.SameSteps(present) && own.data.size() >= kManyRows &&
+                 2 * own.noisy_states > own.data.x.cols();
   const double gain =
       search.Try({plainest.history, plainest.shift, found.stride}).misfit - best->misfit;
   found.reason = gain > 0 && std::isfinite(gain)

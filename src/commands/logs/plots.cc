@@ -97,19 +97,19 @@ void PlotPredictions(const Model& model, const Transitions& data, Page& page) {
   }
 }
 
-void PlotCorrelations(const Model& model, const Transitions& all, Page& page) {
+void PlotCorrelations(const Model& model, const Transitions& data, Page& page) {
   constexpr int kLags = 20, kMostSteps = 20'000;
-  std::vector<int> first(std::min(all.size(), kMostSteps));
+  std::vector<int> first(std::min(data.size(), kMostSteps));
   std::ranges::iota(first, 0);
-  const Transitions data = all.Select(first);
-  const Matrix residuals = Residuals(model, data, model.posterior().Mean());
+  const Transitions some = data.Select(first);
+  const Matrix residuals = Residuals(model, some, model.posterior().Mean());
   page.Heading("Correlations of the one-step errors");
   page.Paragraph(
       "Inside the grey band a correlation may be chance. One with an earlier control points to a "
       "delay, "
       "and a positive one with earlier errors to a hidden state. Sensor noise gives a negative one "
       "at the first few lags.");
-  const double chance = kBand / std::sqrt(data.size());
+  const double chance = kBand / std::sqrt(some.size());
   for (int j = 0; j < std::min(residuals.cols(), kMostColumns); ++j) {
     Chart chart{NameOf(model.observations(), "x", j), "steps earlier", "correlation"};
     chart.series.push_back(
@@ -119,8 +119,8 @@ void PlotCorrelations(const Model& model, const Transitions& all, Page& page) {
           k < 0 ? "with its own errors" : "with " + NameOf(model.controls(), "u", k),
           Counting(1, kLags), Vector(), k + 1);
       for (int lag = 1; lag <= kLags; ++lag)
-        series.y.push_back(Correlation(data, residuals.Cols(j, 1),
-                                       k < 0 ? residuals.Cols(j, 1) : data.u.Cols(k, 1), lag));
+        series.y.push_back(Correlation(some, residuals.Cols(j, 1),
+                                       k < 0 ? residuals.Cols(j, 1) : some.u.Cols(k, 1), lag));
     }
     page.Figure(chart);
   }

@@ -67,8 +67,8 @@ std::vector<int> FillSlowStates(const Space& space, Matrix& states) {
     EmptyRepeats(column);
     const auto [rows, longest_gap] = Sparse(column);
     for (int k = 0; k + 1 < std::ssize(rows); ++k) {
-      const auto near =
-          std::span(rows).subspan(std::clamp<int>(k - 1, 0, std::ssize(rows) - kPoints), kPoints);
+      const auto near = std::span(rows).subspan(
+          std::clamp(k - 1, 0, static_cast<int>(rows.size()) - kPoints), kPoints);
       for (int t = rows[k] + 1; t < rows[k + 1] && rows[k + 1] - rows[k] <= longest_gap; ++t)
         column(t, 0) = Interpolated(space, j, column, near, t);
     }
