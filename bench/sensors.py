@@ -1,6 +1,6 @@
 """Gymnasium's environments through late, missing and noisy sensors.
 
-python bench/sensors.py [CASE...] [--seeds 310 311 ...]
+python bench/sensors.py [CASE...] [--seeds 315 316 ...]
 """
 
 import argparse
@@ -83,7 +83,7 @@ def final_return(case: str, seed: int) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", choices=list(CASES))
-    parser.add_argument("--seeds", nargs="+", type=int, default=range(310, 315))
+    parser.add_argument("--seeds", nargs="+", type=int, default=range(315, 320))
     arguments = parser.parse_args()
     for case in arguments.cases or CASES:
         finals = [final_return(case, seed) for seed in arguments.seeds]

@@ -10,7 +10,7 @@
 namespace knr {
 namespace {
 
-constexpr int kFirstReview = 50, kMostSteps = 4000;
+constexpr int kFirstReview = 50, kLastStepForHistory = 500, kMostSteps = 4000;
 // Reviews are spaced by these factors, so that their time stays in proportion to the steps. They
 // come more often once something was found, since each then improves the model.
 constexpr double kGrowthIfPlain = 2, kGrowth = 1.5;
@@ -81,7 +81,11 @@ std::optional<StructureWatch::Revision> StructureWatch::Review(const Model& mode
   const int stride = model.repeat();
   // The search sees a delay as a shift of the control, which needs no memory.
   const Structure present{model.history().steps(), -model.history().delay() * stride, stride};
-  Structure found = FindStructure(recordings, model, present, freedom_, options_.poll);
+  // A hidden state shows from the first steps. Errors that begin later come from new places, such
+  // as contacts, and call for better features.
+  Freedom freedom = freedom_;
+  freedom.history &= steps_ <= kLastStepForHistory;
+  Structure found = FindStructure(recordings, model, present, freedom, options_.poll);
   // A system that is held still shows little but its sensor noise, which then looks like any other.
   const bool filters = std::ranges::max(model.noise().sensor) > 0;
   found.noisy |= filters;

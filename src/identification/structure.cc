@@ -20,6 +20,8 @@ constexpr double kGoodEnough = 0.01;
 // halve it. So history must cut the error to a third, and an error below kGoodEnoughWithoutHistory
 // is no clue for it.
 constexpr double kPriceOfHistory = 1.1, kPriceOfShift = 0.15, kGoodEnoughWithoutHistory = 0.15;
+// An agent asks again and again, on few rows, so chance would soon give it a shift at that price.
+constexpr double kCautionOfAgents = 4;
 constexpr double kLeastClue = 0.05;
 
 // A structure, and how a model of it fares on a sample of the steps.
@@ -33,10 +35,12 @@ struct Trial {
   double misfit = std::numeric_limits<double>::infinity();  // the mean logarithm of the errors
 
   // A simpler structure than the present one must prove itself too, or chance would undo a finding.
-  double Cost(const Structure& present) const {
+  double Cost(const Structure& present, bool is_log) const {
     const int more = structure.history - present.history;
     return misfit + kPriceOfHistory * std::max(0, more) +
-           (more < 0 || structure.shift != present.shift ? kPriceOfShift : 0);
+           (more < 0 || structure.shift != present.shift
+                ? kPriceOfShift * (is_log ? 1 : kCautionOfAgents)
+                : 0);
   }
   // Fills in the rest from the residuals.
   void Judge();
@@ -118,7 +122,7 @@ class Search {
           break;
         const Trial& trial = Try(neighbour);
         const bool is_later = neighbour.shift > std::max(0, from->structure.shift);
-        if (trial.Cost(present) < best->Cost(present) &&
+        if (trial.Cost(present, freedom_.is_log) < best->Cost(present, freedom_.is_log) &&
             !(is_later && IsFeedback(recordings_, trial.pairing)))
           best = &trial;
       }

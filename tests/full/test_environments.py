@@ -46,7 +46,7 @@ def test_the_defaults_learn(name, episodes, least):
     [("late", -220), ("blind", -220), ("noise-1", -220), ("noise-5", -300), ("positions", 475)],
 )
 def test_poor_sensors_need_no_option(case, least):
-    assert np.mean([sensors.final_return(case, seed) for seed in range(310, 315)]) >= least
+    assert np.mean([sensors.final_return(case, seed) for seed in range(315, 320)]) >= least
 
 
 def successes(name, episodes, least):
