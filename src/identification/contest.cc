@@ -18,14 +18,16 @@ class Contest {
   Contest(const Arena& arena, const Structure& found, const Freedom& freedom, double to_beat)
       : arena_(arena), found_(found), freedom_(freedom), to_beat_(to_beat) {}
 
-  // The quickest kind of model looks for a good structure first, and then the best kind goes on.
+  // The quickest kind of model looks for a good structure first, and then the best goes on.
   std::optional<Winner> Run() {
     constexpr int kMoves = 2;
     using enum DictionaryKind;
     Try({found_}, {kQuadratic, kRich});
     for (int move = 0; move < kMoves; ++move) Try(Neighbours(Best().structure), {kQuadratic});
     Try({Best().structure}, {kRich, kSmooth});
-    for (int move = 0; move < kMoves; ++move) Try(Neighbours(Best().structure), {Best().kind});
+    // Smooth models often diverge under a longer history, so they are no guide to it.
+    for (int move = 0; move <= kMoves; ++move)
+      Try(Neighbours(Best().structure), {Best().kind == kQuadratic ? kQuadratic : kRich});
     Try({Best().structure}, {kQuadratic, kAffine, kSmooth, kRich});
     return Conclude();
   }
