@@ -26,7 +26,7 @@ class Contest {
     for (int move = 0; move < kMoves; ++move) Try(Neighbours(Best().structure), {kQuadratic});
     Try({Best().structure}, {kRich, kSmooth});
     // Smooth models often diverge under a longer history, so they are no guide to it.
-    for (int move = 0; move <= kMoves; ++move)
+    for (int move = 0; move < kMoves; ++move)
       Try(Neighbours(Best().structure), {Best().kind == kQuadratic ? kQuadratic : kRich});
     Try({Best().structure}, {kQuadratic, kAffine, kSmooth, kRich});
     return Conclude();
@@ -67,7 +67,7 @@ class Contest {
     if (now.shift < 0) add(std::max(1, now.history), 0, now.stride);
     if (now.shift == 0 && now.history > 0 && now.stride == 1 &&
         !IsFeedback(arena_.recordings, {{arena_.observations, arena_.controls, now.history}, 1}))
-      add(now.history, 1, 1);
+      add(now.history, 1, 1), add(2 * now.history, 1, 1);  // which may pay only together
     return all;
   }
 
