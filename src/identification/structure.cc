@@ -168,6 +168,8 @@ class Search {
     };
     add(now.history - 1, now.shift);
     add(now.history, 0);
+    // An earlier control may only have stood in for a hidden state.
+    if (now.shift < 0) add(now.history + 1, 0);
     // Under feedback, a model makes up for a control that was logged late, and the clue
     // then points elsewhere.
     if (freedom_.is_log && now.shift < kMostLateLogging)
