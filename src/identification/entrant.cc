@@ -51,9 +51,10 @@ Entrant Enter(const Arena& arena, const Structure& structure, DictionaryKind kin
   const Transitions data = Sample(arena, structure, kContestSteps / std::min(n, 2));
   if (data.size() < 10 * inputs) return best;
 
-  const Matrix changes = data.Changes(arena.observations);
+  const Matrix targets =
+      data.Changes(arena.observations, Repeated(arena.nominal, structure.stride).get());
   EnvelopeTracker seen(arena.observations);
-  for (int i = 0; i < data.size(); ++i) seen.Add(data.x[i], data.next[i], changes[i]);
+  for (int i = 0; i < data.size(); ++i) seen.Add(data.x[i], data.next[i], targets[i]);
   Entrant now{structure, kind,
               MakeDictionary(kind, history, data.Inputs(), std::min(size, data.size() / 2),
                              arena.options.seed),

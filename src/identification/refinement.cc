@@ -151,7 +151,7 @@ void Refinement::FitPrior(bool gradual) {
   constexpr double kWidest = 10, kNarrowest = 1e-9;  // in sizes of the state's change
   const int size = parameters(), count = weights_.cols();
   const Vector& now = weights_.values();
-  Vector changes = ColumnSizes(data_.Changes(history_.observation_space()));
+  Vector changes = ColumnSizes(data_.Changes(history_.observation_space(), nominal_.get()));
   for (double& change : changes) change = std::max(change, 1e-30);
   precisions_.resize(size);
   for (int i = 0; i < size; ++i) precisions_[i] = 1 / Square(changes[i / count]);

@@ -55,10 +55,12 @@ Matrix Transitions::Inputs() const {
   return z;
 }
 
-Matrix Transitions::Changes(const Space& space) const {
-  Matrix changes(size(), x.cols());
+Matrix Transitions::Changes(const Space& space, const Dynamics* nominal) const {
+  Matrix changes = x;
+  if (nominal) nominal->StepRows(x, u.Cols(0, nominal->controls()), changes);
   for (int i = 0; i < size(); ++i) {
-    for (int j = 0; j < x.cols(); ++j) changes(i, j) = space.Difference(j, next(i, j), x(i, j));
+    for (int j = 0; j < x.cols(); ++j)
+      changes(i, j) = space.Difference(j, next(i, j), changes(i, j));
   }
   return changes;
 }

@@ -36,8 +36,9 @@ struct Transitions {
   Transitions Select(const std::vector<int>& steps) const;
   // A machine that stands still repeats one row exactly, which would pass for an absence of noise.
   Transitions WithoutStandstills() const;
-  Matrix Inputs() const;                     // (x, u, memory)
-  Matrix Changes(const Space& space) const;  // next − x
+  Matrix Inputs() const;  // (x, u, memory)
+  // next − x, or next − f₀ if there is a nominal model.
+  Matrix Changes(const Space& space, const Dynamics* nominal = nullptr) const;
 };
 
 // Every step that touches no missing value. If there are more than `most`, it takes about so many,

@@ -1,6 +1,7 @@
 #include "knr/identification/identify.h"
 
 #include "core/linalg.h"
+#include "knr/core/adaptor.h"
 #include "knr/core/random.h"
 #include "knr/core/threads.h"
 #include "testing.h"
@@ -82,6 +83,17 @@ TEST(Identify, RefiningRemovesTheBiasOfNoisyInputsOnAnyNumberOfThreads) {
     WithThreads(threads, [&] { errors[threads - 1] = FreeRun(rig.Fit(500, pinned), truth).first; });
   EXPECT_EQ(errors[0], errors[1]);
   EXPECT_LT(errors[0], 0.5 * FreeRun(rig.Fit(500, plain), truth).first);
+}
+
+TEST(Identify, RefinesOnTopOfANominalModelThatIsFarOff) {
+  const Rig rig{.sensor_noise = 0.1};
+  const DynamicsPtr nominal = MakeDynamics<2, 1>(
+      [](const auto* x, const auto* /*u*/, auto* next) { next[0] = x[0] + 20.0, next[1] = x[1]; });
+  const Model model =
+      Identify({rig.Record(500, 1)}, Space::Unbounded(2), Space::Unbounded(1), {.nominal = nominal},
+               {.model = {.features = 64, .history = 0}, .control_shift = 0});
+  EXPECT_EQ(model.findings().features, "compact");
+  EXPECT_LT(FreeRun(model, Rig{.sensor_noise = 1e-9}.Record(600, 2)).first, 0.05);
 }
 
 TEST(Identify, AControlThatOnlyReactsIsNotTakenForOneThatActs) {
