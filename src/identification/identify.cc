@@ -89,8 +89,8 @@ class Identification {
     findings.free_run_errors = best.result.errors;
     findings.features = "compact";
     findings.features_reason = std::format(
-        "Refined on free runs, they had {:.2g} times the error of Fourier features in runs on "
-        "held-out rows.",
+        "Compact features, refined on free runs, had {:.2g} times the error of Fourier features in "
+        "runs on held-out rows.",
         std::exp(best.result.score - plain.score));
     if (!best.structure.SameSteps(found))
       findings.reason =

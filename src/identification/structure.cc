@@ -2,6 +2,7 @@
 
 #include <format>
 #include <list>
+#include <ranges>
 
 #include "clues.h"
 #include "core/linalg.h"
@@ -82,10 +83,12 @@ Matrix HeldOutResiduals(const Model& model, const Transitions& data) {
   const std::vector<Matrix> weights = WeightsWithout(model, data, parts);
   Matrix residuals(data.size(), data.x.cols());
   for (int part = 0; part < kParts; ++part) {
-    const Matrix all = Residuals(model, data, weights[part]);
-    for (int i = 0; i < data.size(); ++i) {
-      if (parts[i] == part) Copy(all[i], residuals[i]);
-    }
+    const auto own = std::ranges::equal_range(parts, part);
+    const auto first = static_cast<int>(own.begin() - parts.begin());
+    const auto count = static_cast<int>(own.size());
+    if (count == 0) continue;
+    const Transitions some = data.Select({std::from_range, std::views::iota(first, first + count)});
+    Copy(Residuals(model, some, weights[part]), residuals.Rows(first, count));
   }
   return residuals;
 }

@@ -12,7 +12,6 @@ namespace {
 // growing by the same power of the time.
 double ErrorAfter(const Matrix& errors, int j, int rows) {
   constexpr int kDoublings = 3;
-  if (errors.rows() == 0) return 0;
   const int last = errors.rows() - 1;
   const double level = std::max(0.0, std::log2(rows) - 0.5);
   if (level < last) {

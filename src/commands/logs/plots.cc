@@ -25,6 +25,37 @@ double Correlation(const Transitions& data, ConstMatrixRef a, ConstMatrixRef b, 
          std::sqrt((aa - sum_a * sum_a / count) * (bb - sum_b * sum_b / count));
 }
 
+struct Style {
+  std::string prediction, x_label;
+  Stroke log;
+};
+
+// Two figures for state j: the log beside a prediction with its band, and their difference.
+void PlotAgainst(ConstMatrixRef log, const Prediction& prediction, const Space& space, int j,
+                 const Style& style, Page& page) {
+  const int rows = prediction.mean.rows();
+  const std::string name = NameOf(space, "x", j);
+  Series logged{"log", Counting(1, rows), {}, 1, style.log}, error = logged;
+  Series predicted{style.prediction + ", with its 95% band", logged.x, {}}, band = predicted;
+  for (int t = 0; t < rows; ++t) {
+    const double width = kBand * prediction.deviation(t, j);
+    logged.y.push_back(log(t, j));
+    error.y.push_back(space.Difference(j, log(t, j), prediction.mean(t, j)));
+    for (const auto& [series, centre] :
+         {std::pair{&predicted, log(t, j) - error.y[t]}, {&band, 0.0}}) {
+      series->y.push_back(centre);
+      series->lower.push_back(centre - width);
+      series->upper.push_back(centre + width);
+    }
+  }
+  page.Figure(
+      {.title = name, .x_label = style.x_label, .y_label = name, .series = {predicted, logged}});
+  page.Figure({.title = name + ", less the " + style.prediction,
+               .x_label = style.x_label,
+               .y_label = "error",
+               .series = {band, error}});
+}
+
 }  // namespace
 
 void PlotFreeRun(const Model& model, Recordings recordings, int known, Page& page) {
@@ -43,26 +74,7 @@ void PlotFreeRun(const Model& model, Recordings recordings, int known, Page& pag
       "The model is given the first {} rows, and after them only the controls.", known));
   const Space& space = model.observations();
   for (int j = 0; j < std::min(space.size(), kMostColumns); ++j) {
-    const std::string name = NameOf(space, "x", j);
-    Series logged{"log", Counting(1, rows),
-                  Matrix(longest.states.Rows(0, rows).Cols(j, 1)).values(), 1};
-    Series simulated{"free run, with its 95% band", logged.x, {}}, error{"log", logged.x, {}, 1},
-        band = simulated;
-    for (int t = 0; t < rows; ++t) {
-      const double width = kBand * run.deviation(t, j);
-      error.y.push_back(space.Difference(j, logged.y[t], run.mean(t, j)));
-      for (const auto& [series, centre] :
-           {std::pair{&simulated, logged.y[t] - error.y[t]}, {&band, 0.0}}) {
-        series->y.push_back(centre);
-        series->lower.push_back(centre - width);
-        series->upper.push_back(centre + width);
-      }
-    }
-    page.Figure({.title = name, .x_label = "row", .y_label = name, .series = {logged, simulated}});
-    page.Figure({.title = name + ", less the free run",
-                 .x_label = "row",
-                 .y_label = "error",
-                 .series = {band, error}});
+    PlotAgainst(longest.states, run, space, j, {"free run", "row", Stroke::kSolid}, page);
   }
 }
 
@@ -75,25 +87,8 @@ void PlotPredictions(const Model& model, const Transitions& data, Page& page) {
   const Space& space = model.observations();
   page.Heading("One-step predictions along the longest stretch");
   for (int j = 0; j < std::min(space.size(), kMostColumns); ++j) {
-    const std::string name = NameOf(space, "x", j);
-    Series logged{"log", Counting(1, steps), {}, 1, Stroke::kDots}, error = logged;
-    Series predicted{"prediction, with its 95% band", logged.x, {}}, band = predicted;
-    for (int t = 0; t < steps; ++t) {
-      const double value = data.next(first + t, j), width = kBand * prediction.deviation(t, j);
-      logged.y.push_back(value);
-      error.y.push_back(space.Difference(j, value, prediction.mean(t, j)));
-      for (const auto& [series, centre] :
-           {std::pair{&predicted, value - error.y.back()}, {&band, 0.0}}) {
-        series->y.push_back(centre);
-        series->lower.push_back(centre - width);
-        series->upper.push_back(centre + width);
-      }
-    }
-    page.Figure({.title = name, .x_label = "step", .y_label = name, .series = {predicted, logged}});
-    page.Figure({.title = name + ", less the prediction",
-                 .x_label = "step",
-                 .y_label = "error",
-                 .series = {band, error}});
+    PlotAgainst(data.next.Rows(first, steps), prediction, space, j,
+                {"prediction", "step", Stroke::kDots}, page);
   }
 }
 
