@@ -40,6 +40,7 @@ knr_layer(agent src/agent ABOVE identification planners)
 knr_layer(adaptive src/adaptive ABOVE model)
 knr_layer(certificates src/certificates ABOVE features USES Boost::headers)
 knr_layer(imitation src/imitation ABOVE model certificates)
+knr_layer(export src/export ABOVE imitation USES Boost::headers)
 knr_layer(envs envs ABOVE planners adaptive imitation USES Ceres::ceres)
 # The baselines see what a user sees, and nothing else.
 knr_layer(baselines src/baselines)
@@ -49,7 +50,7 @@ knr_layer(experiment src/experiment ABOVE agent baselines envs
 knr_layer(report src/report ABOVE experiment)
 knr_layer(commands src/commands ABOVE report)
 knr_layer(sweep src/sweep ABOVE commands)
-knr_layer(cli src/cli ABOVE sweep USES CLI11::CLI11)
+knr_layer(cli src/cli ABOVE sweep export USES CLI11::CLI11)
 target_include_directories(knr_core PRIVATE src/core)
 # Unless their blocks stay in registers, the kernels are tens of times slower.
 set_source_files_properties(src/core/kernels.cc PROPERTIES COMPILE_OPTIONS -O3)

@@ -22,7 +22,7 @@ class Parser {
     CLI::App* run = AddTaskCommand("run", "Learn a task, and measure regret against the oracle");
     AddText(run, "--agent", "agent.name",
             "thompson, optimistic, mean, random, or a baseline: epsilon-greedy, "
-            "explore-then-commit, ensemble");
+            "explore-then-commit, ensemble, fallback");
     AddNumber(run, "--total-steps", "total_steps", "How many steps in all, in place of --episodes");
     AddText(run, "--label", "label", "What reports call this run");
     AddText(run, "--planner", "planner.name", "mppi, cem, sampling or ddp");
@@ -88,6 +88,14 @@ class Parser {
         ->excludes(collect);
 
     AddCommand("report", "Compare runs and sweeps")->add_option("DIR", inputs_, "Result folders");
+
+    CLI::App* to_c =
+        app_.add_subcommand("export", "Write a policy, a model or a certificate as C99");
+    to_c->add_option("FILE", arguments_.exported, "A saved .knr file")->required();
+    to_c->add_option("--name", arguments_.name, "Of NAME.h and NAME.c; by default the file's");
+    to_c->add_option("--out", out_, "The folder for the two; by default the present one");
+    to_c->add_flag("--json", arguments_.json, "List the files as JSON");
+    to_c->add_flag("--quiet", arguments_.quiet, "Print nothing else");
 
     CLI::App* options =
         app_.add_subcommand("options", "List the keys that --set and --config take");

@@ -12,6 +12,7 @@ struct Arguments {
   JobRequest job;      // for every command; `knr options` names the command that it describes
   SweepRequest sweep;  // for `knr sweep`
   std::string subcommand;
+  std::string exported, name;  // for `knr export`
   bool json = false;
   bool quiet = false;
 };

@@ -7,7 +7,9 @@
 
 #include "arguments.h"
 #include "console.h"
+#include "experiment/summary.h"
 #include "knr/core/error.h"
+#include "knr/export/export.h"
 
 namespace knr {
 namespace {
@@ -21,8 +23,24 @@ void RequestStop(int signal) {
   std::signal(signal, SIG_DFL);  // so that a second one ends the process at once
 }
 
+Outcome Export(const Arguments& arguments) {
+  const std::filesystem::path file = arguments.exported;
+  const std::filesystem::path folder = arguments.job.folder.empty() ? "." : arguments.job.folder;
+  const CCode code =
+      ExportToC(file, arguments.name.empty() ? file.stem().string() : arguments.name);
+  code.Save(folder);
+  Summary summary;
+  TextTable table = {{"file", "path"}};
+  for (const auto& [key, ending] : {std::pair{"header", ".h"}, {"source", ".c"}}) {
+    table.push_back({key, folder / (code.name + ending)});
+    summary.Set(key, Value(table.back()[1]));
+  }
+  return {{}, summary.Json(), table};
+}
+
 Outcome Dispatch(const Registry& registry, const Arguments& arguments) {
   if (arguments.subcommand == "tasks") return ListTasks(registry);
+  if (arguments.subcommand == "export") return Export(arguments);
   stop_requested = false;
   std::signal(SIGINT, RequestStop);
   std::signal(SIGTERM, RequestStop);

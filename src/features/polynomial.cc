@@ -7,29 +7,6 @@
 namespace knr {
 namespace {
 
-// A monomial is an earlier one times an input.
-struct Monomial {
-  int parent;
-  int input;
-};
-
-std::vector<Monomial> ListMonomials(int inputs, int degree) {
-  Require(degree >= 0, "degree is {}; it must not be negative", degree);
-  std::vector<Monomial> monomials = {{0, 0}};
-  for (int power = 0, first = 0; power < degree && inputs > 0; ++power) {
-    const int end = static_cast<int>(monomials.size());
-    for (int parent = first; parent < end; ++parent) {
-      for (int j = monomials[parent].input; j < inputs; ++j) {
-        Require(std::ssize(monomials) < kMaxFeatures,
-                "degree {} in {} inputs makes more than {} features", degree, inputs, kMaxFeatures);
-        monomials.push_back({parent, j});
-      }
-    }
-    first = end;
-  }
-  return monomials;
-}
-
 class Polynomial final : public FeatureMap {
  public:
   Polynomial(std::string name, int inputs, int degree, std::vector<Monomial> monomials)
@@ -81,14 +58,35 @@ class Polynomial final : public FeatureMap {
 
 }  // namespace
 
+std::vector<Monomial> ListMonomials(int inputs, int degree) {
+  Require(degree >= 0, "degree is {}; it must not be negative", degree);
+  std::vector<Monomial> monomials = {{0, 0}};
+  for (int power = 0, first = 0; power < degree && inputs > 0; ++power) {
+    const int end = static_cast<int>(monomials.size());
+    for (int parent = first; parent < end; ++parent) {
+      for (int j = monomials[parent].input; j < inputs; ++j) {
+        Require(std::ssize(monomials) < kMaxFeatures,
+                "degree {} in {} inputs makes more than {} features", degree, inputs, kMaxFeatures);
+        monomials.push_back({parent, j});
+      }
+    }
+    first = end;
+  }
+  return monomials;
+}
+
+std::vector<Monomial> ListSquares(int inputs) {
+  std::vector<Monomial> monomials = ListMonomials(inputs, 1);
+  for (int j = 0; j < inputs; ++j) monomials.push_back({1 + j, j});
+  return monomials;
+}
+
 FeaturePtr PolynomialFeatures(int inputs, int degree) {
   return std::make_shared<Polynomial>("polynomial", inputs, degree, ListMonomials(inputs, degree));
 }
 
 FeaturePtr SquareFeatures(int inputs) {
-  std::vector<Monomial> monomials = ListMonomials(inputs, 1);
-  for (int j = 0; j < inputs; ++j) monomials.push_back({1 + j, j});
-  return std::make_shared<Polynomial>("squares", inputs, 2, std::move(monomials));
+  return std::make_shared<Polynomial>("squares", inputs, 2, ListSquares(inputs));
 }
 
 FeaturePtr BowlFeatures(int inputs) {

@@ -1,6 +1,8 @@
 // A Record as a file: the CBOR array ["knr", version, kind, entries, checksum]. The library codes
 // the numbers and the text. The framing is done here, since the library copies a matrix byte by
 // byte: `bench/run libraries` has the times.
+#include "record_file.h"
+
 #include <bit>
 #include <deque>
 #include <nlohmann/json.hpp>
@@ -113,6 +115,19 @@ class Reader {
   std::string name_;
 };
 
+// Checks a file, and reads up to its kind.
+Reader Open(std::string_view bytes, const std::string& name) {
+  Require(bytes.starts_with(kMagic), "{} is not a file saved by knr", name);
+  const std::uint32_t crc = Crc32(bytes.substr(0, bytes.size() - kChecksumBytes));
+  Require(bytes.ends_with(Checksum(crc)), "{} is cut short or damaged: its checksum is wrong",
+          name);
+  Reader reader(bytes.substr(kMagic.size()), name);
+  const std::uint64_t version = reader.Head(kCount);
+  Require(version <= Record::kFormatVersion, "{} has format version {}; this knr reads up to {}",
+          name, version, Record::kFormatVersion);
+  return reader;
+}
+
 }  // namespace
 
 void Record::Encode(std::string_view kind, const std::string& name,
@@ -156,15 +171,12 @@ Record Record::Load(const std::filesystem::path& path, std::string_view kind) {
   return FromBytes(ReadFile(path, kMaxBytes), kind, path);
 }
 
+std::string SavedKind(std::string_view bytes, const std::string& name) {
+  return std::string(Open(bytes, name).Text(kMostKeyBytes));
+}
+
 Record Record::FromBytes(std::string_view bytes, std::string_view kind, const std::string& name) {
-  Require(bytes.starts_with(kMagic), "{} is not a file saved by knr", name);
-  const std::uint32_t crc = Crc32(bytes.substr(0, bytes.size() - kChecksumBytes));
-  Require(bytes.ends_with(Checksum(crc)), "{} is cut short or damaged: its checksum is wrong",
-          name);
-  Reader reader(bytes.substr(kMagic.size()), name);
-  const std::uint64_t version = reader.Head(kCount);
-  Require(version <= kFormatVersion, "{} has format version {}; this knr reads up to {}", name,
-          version, kFormatVersion);
+  Reader reader = Open(bytes, name);
   const std::string_view held = reader.Text(kMostKeyBytes);
   Require(held == kind, "{} holds a {}, not a {}", name, held, kind);
   Record record;
