@@ -20,6 +20,7 @@ void Environment::Reset(std::uint64_t seed, int episode) {
   next_ = state_ = std::move(start.state);
   cost_ = std::move(start.cost);
   sensor_noise_ = std::move(start.sensor_noise);
+  sensor_steps_ = std::move(start.sensor_steps);
   sensors_ = Random(seed, "sensor noise", episode);
   record_ = {};
   done_ = false;
@@ -44,7 +45,11 @@ void Environment::RecordState() {
   record_.observations.AppendRow(ConstVectorRef(state_).first(observations_));
   for (int j = 0; j < std::ssize(sensor_noise_); ++j)
     record_.observations(time(), j) += sensor_noise_[j] * sensors_.Normal();
-  if (std::ssize(state_) > observations_ || !sensor_noise_.empty())
+  for (int j = 0; j < std::ssize(sensor_steps_); ++j) {
+    double& value = record_.observations(time(), j);
+    if (sensor_steps_[j] > 0) value = sensor_steps_[j] * std::round(value / sensor_steps_[j]);
+  }
+  if (std::ssize(state_) > observations_ || !sensor_noise_.empty() || !sensor_steps_.empty())
     record_.states.AppendRow(state_);
 }
 

@@ -4,6 +4,7 @@
 
 #include "core/linalg.h"
 #include "core/require.h"
+#include "knr/core/tracking.h"
 #include "mujoco/failure.h"
 
 namespace knr {
@@ -24,6 +25,8 @@ void Task::Validate() const {
   if (!state_noise.empty()) RequireFinite("noise", state_noise, problem.observations.size());
   if (!sensor_noise.empty())
     RequireFinite("sensor_noise", sensor_noise, problem.observations.size());
+  if (!sensor_steps.empty())
+    RequireFinite("sensor_steps", sensor_steps, problem.observations.size());
   Require(sensor_noise.empty() || !environment, "only a simulated task can be given sensor noise");
   for (const double deviation : Concatenated({{&noise, 1}, state_noise, sensor_noise})) {
     Require(deviation >= 0 && std::isfinite(deviation), "noise is {}; it must not be negative",
@@ -45,7 +48,7 @@ Environment::Start Simulation::Begin(std::uint64_t seed, int episode) {
   checked.Validate();
   noise_ = Random(seed, "system noise", episode);
   Random random(seed, "start", episode);
-  Start start{task_.start(random), checked.problem.cost, task_.sensor_noise};
+  Start start{task_.start(random), checked.problem.cost, task_.sensor_noise, task_.sensor_steps};
   RequireFinite("the start", start.state, task_.dynamics->states());
   return start;
 }
@@ -59,7 +62,8 @@ Environment::Result Simulation::Advance(VectorRef control, VectorRef next) {
   }
   double paid = cost()->Running({state(), control, next, time()}, scratch_);
   const bool terminated = cost()->Survival(next, scratch_) < 0.5;
-  if (!terminated && time() + 1 == task_.problem.steps) paid += cost()->Terminal(next, scratch_);
+  if (!terminated && time() + 1 == task_.problem.steps)
+    paid += EndingAt(cost(), time() + 1)->Terminal(next, scratch_);
   if (!AllFinite(next) || !std::isfinite(paid)) {
     throw std::runtime_error(std::format("the system's state or cost is not finite at step {}{}{}",
                                          time(), watch.reason().empty() ? "" : ". ",

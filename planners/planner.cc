@@ -29,6 +29,17 @@ std::string_view ToString(PlanStatus status) {
   return kNames[static_cast<int>(status)];
 }
 
+Deadline Deadline::After(double seconds) {
+  if (!(seconds < 1e9)) return {};
+  return {Clock::now() +
+          std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(seconds))};
+}
+
+double Deadline::SecondsLeft() const {
+  if (when == Clock::time_point::max()) return std::numeric_limits<double>::infinity();
+  return std::max(0.0, std::chrono::duration<double>(when - Clock::now()).count());
+}
+
 Planner::Planner(Space controls, const PlannerOptions& options)
     : space_(std::move(controls)), options_(Validated("planner", options)) {
   constexpr int kDefaultHorizon = 25;
@@ -86,13 +97,7 @@ void Planner::SetControls(ConstMatrixRef guess) {
   time_ = -1;
 }
 
-void Planner::SetBudget(double seconds) {
-  deadline_ = {};
-  if (seconds < 1e9) {
-    deadline_.when = Deadline::Clock::now() + std::chrono::duration_cast<Deadline::Clock::duration>(
-                                                  std::chrono::duration<double>(seconds));
-  }
-}
+void Planner::SetBudget(double seconds) { deadline_ = Deadline::After(seconds); }
 
 void Planner::Reset(std::uint64_t seed) {
   SetControls(AsRow(space_.Rest()));

@@ -68,6 +68,7 @@ class Ddp::Solver {
           return {damping <= 1 ? PlanStatus::kConverged : PlanStatus::kNoProgress, iteration, cost};
         }
         if (SearchLine(query, cost, plan)) break;
+        if (query.deadline.Passed()) return {PlanStatus::kOutOfTime, iteration, cost};
       }
       damping = damping > kLeastDamping ? damping / kDampingFactor : 0;
     }

@@ -4,12 +4,23 @@
 #include "bindings.h"
 #include "knr/agent/tabular_agent.h"
 #include "knr/experiment/episodes.h"
+#include "knr/experiment/recorder.h"
 #include "knr/experiment/registry.h"
 
 namespace knr::python {
 namespace {
 
 using Pointer = std::shared_ptr<Controller>;
+
+// An agent waits for its own thread as it ends, and that thread may be waiting for the GIL.
+Pointer EndsUnlocked(Pointer controller) {
+  Controller* const plain = controller.get();
+  return {plain, [owner = std::move(controller)](Controller*) mutable {
+            std::optional<py::gil_scoped_release> unlocked;
+            if (PyGILState_Check() != 0) unlocked.emplace();
+            owner = nullptr;
+          }};
+}
 
 Agent& AsAgent(const Pointer& controller, const char* wanted) {
   if (auto* agent = dynamic_cast<Agent*>(controller.get())) return *agent;
@@ -109,19 +120,61 @@ void BindLoop(py::class_<HeldController>& agent) {
            });
 }
 
+// What a loop of the user's needs on a real machine.
+void BindMachine(py::module_& module, py::class_<HeldController>& agent) {
+  py::class_<Recorder>(module, "Recorder")
+      .def(py::init(
+          [](const std::filesystem::path& folder, const std::string& name, HeldController& held) {
+            return held.Get([&](const Pointer& one) {
+              return std::make_unique<Recorder>(folder, name, AsAgent(one, "result folder"));
+            });
+          }))
+      .def("add",
+           [](Recorder& self, HeldController& held, const Array& x, const Array& u,
+              const Array& rewards, double seconds) {
+             const Episode episode{Matrix(Rows(x)), Matrix(Rows(u)), ToVector(rewards)};
+             held.Run([&](const Pointer& one) {
+               one->EndEpisode();
+               self.Add(AsAgent(one, "result folder"), episode, seconds, std::nan(""));
+             });
+           })
+      .def("finish", [](Recorder& self, HeldController& held) {
+        held.Run([&](const Pointer& one) { self.Finish(AsAgent(one, "result folder")); });
+      });
+  agent
+      .def("set_reference",
+           [](HeldController& self, const Array& rows, const std::shared_ptr<Cost>& cost) {
+             self.Run([&, reference = Rows(rows)](const Pointer& held) {
+               AsAgent(held, "reference").SetReference(Matrix(reference), cost);
+             });
+           })
+      .def("plan",
+           [](HeldController& self) {
+             const AgentPlan plan =
+                 self.Get([](const Pointer& held) { return AsAgent(held, "plan").plan(); });
+             return py::make_tuple(ToArray(plan.controls), ToArray(plan.states),
+                                   ToArray(plan.deviations), plan.fallback_acted);
+           })
+      .def("changes", [](HeldController& self) {
+        return self.Get(
+            [](const Pointer& held) { return AsAgent(held, "model").world()->changes(); });
+      });
+}
+
 }  // namespace
 
 void BindAgent(py::module_& module) {
   py::class_<HeldController> agent(module, "Agent");
   BindLoop(agent);
+  BindMachine(module, agent);
   agent
       .def(py::init([](const Registry& registry, const Problem& problem, const Settings& settings,
                        int threads) {
-        return HeldController(MakeController(registry, problem, settings), threads);
+        return HeldController(EndsUnlocked(MakeController(registry, problem, settings)), threads);
       }))
       .def(py::init([](const Registry& registry, const Record& record, const Problem& code,
                        const Settings& explorer, int threads) {
-        return HeldController(Load(registry, record, code, explorer), threads);
+        return HeldController(EndsUnlocked(Load(registry, record, code, explorer)), threads);
       }))
       .def("set_model",
            [](HeldController& self, Guarded<Model>& source) {

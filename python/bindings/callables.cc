@@ -126,8 +126,24 @@ struct TapedDynamics final : Dynamics {
 
 class PythonCost final : public Cost {
  public:
-  PythonCost(const py::function& reward, int states, int controls)
-      : Cost(states, controls, {}), reward_(reward, "reward", states, controls, 1) {}
+  // `terminal` is called as the reward is, but with no controls.
+  PythonCost(const py::function& reward, int states, int controls,
+             const std::optional<py::function>& terminal)
+      : Cost(states, controls, {.terminal = terminal.has_value()}),
+        reward_(reward, "reward", states, controls, 1),
+        terminal_(terminal.value_or(reward), "terminal_reward", states, 0, 1) {}
+
+  double Terminal(ConstVectorRef x, Scratch&) const override {
+    Matrix reward(1, 1);
+    if (uses().terminal) terminal_.Call(AsRow(x), AsRow(x), reward);
+    return -reward(0, 0);
+  }
+  void TerminalBatch(ConstBatch x, VectorRef costs, Scratch&) const override {
+    if (!uses().terminal) return Fill(costs, 0);
+    terminal_.Call(x, x, [&](ConstMatrixRef rewards) {
+      for (int k = 0; k < rewards.rows; ++k) costs[k] = -rewards(k, 0);
+    });
+  }
 
   double Running(const Transition& step, Scratch&) const override {
     Matrix reward(1, 1);
@@ -154,7 +170,7 @@ class PythonCost final : public Cost {
   Batching batching() const override { return Batching::kRollout; }
 
  private:
-  Callback reward_;
+  Callback reward_, terminal_;
 };
 
 class PythonDynamics final : public Dynamics {
@@ -224,7 +240,9 @@ std::shared_ptr<Base> Make(Args... args) {
 void BindCallables(py::module_& module) {
   using Function = const py::function&;
   py::class_<Cost, std::shared_ptr<Cost>>(module, "Cost")
-      .def(py::init(&Make<Cost, PythonCost, Function, int, int>));
+      .def(
+          py::init(&Make<Cost, PythonCost, Function, int, int, const std::optional<py::function>&>),
+          "reward"_a, "states"_a, "controls"_a, "terminal"_a = py::none());
   py::class_<Dynamics, std::shared_ptr<Dynamics>>(module, "Dynamics")
       .def(py::init(&Make<Dynamics, PythonDynamics, Function, const std::string&, int, int>));
   py::class_<FeatureMap, std::shared_ptr<FeatureMap>>(module, "FeatureMap",

@@ -1,4 +1,6 @@
 #include "bindings.h"
+#include "knr/experiment/teacher.h"
+#include "knr/export/export.h"
 #include "knr/imitation/imitate.h"
 
 namespace knr::python {
@@ -16,6 +18,9 @@ ImitateOptions Options(const Settings& settings, std::uint64_t seed, const Map& 
 
 // The user's functions of one batch come as feature maps.
 void BindImitation(py::module_& module) {
+  module.def("export_to_c",
+             [](const std::filesystem::path& file, const std::string& name,
+                const std::filesystem::path& folder) { ExportToC(file, name).Save(folder); });
   py::class_<LearnedPolicy>(module, "Policy")
       .def(py::init([](const std::filesystem::path& path, const Map& custom) {
         return LearnedPolicy::Load(path, custom);
@@ -43,6 +48,16 @@ void BindImitation(py::module_& module) {
                        std::uint64_t seed, int threads) {
         return Compute(threads, [&, x = Rows(x), u = Rows(u)] {
           return Clone(observations, controls, x, u, Options(settings, seed, features));
+        });
+      }))
+      .def(py::init([](HeldController& teacher, const std::shared_ptr<Dynamics>& step,
+                       const Array& starts, int horizon, const Map& features,
+                       const Settings& settings, std::uint64_t seed) {
+        return teacher.Get([&, rows = Rows(starts)](const std::shared_ptr<Controller>& held) {
+          const auto* agent = dynamic_cast<const Agent*>(held.get());
+          if (!agent) throw Error("only an agent that plans on a model can be distilled");
+          return Imitate(AgentAsTeacher(*agent, horizon, step), rows,
+                         Options(settings, seed, features));
         });
       }))
       .def(

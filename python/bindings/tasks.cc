@@ -1,6 +1,7 @@
 // Problems and tasks: the built-in ones, and those that are written in Python.
 #include "bindings.h"
 #include "core/require.h"
+#include "knr/core/tracking.h"
 #include "knr/experiment/registry.h"
 
 namespace knr::python {
@@ -35,6 +36,13 @@ class PythonEnvironment final : public Environment {
   int size_;
 };
 
+Problem::Policy ToPolicy(const py::function& policy) {
+  return [held = Hold(policy)](ConstVectorRef observation) {
+    const py::gil_scoped_acquire locked;
+    return ToVector((*held)(ToArray(observation)));
+  };
+}
+
 void BindProblem(py::module_& module) {
   py::class_<Problem>(module, "Problem")
       .def(py::init([](const Space& observations, const Space& controls) {
@@ -50,12 +58,41 @@ void BindProblem(py::module_& module) {
       .def_readwrite("horizon", &Problem::horizon)
       .def_readwrite("prior", &Problem::prior)
       .def_readwrite("max_change", &Problem::max_change)
-      .def("set_initial_policy", [](Problem& self, const py::function& policy) {
-        self.initial_policy = [held = Hold(policy)](ConstVectorRef observation) {
-          const py::gil_scoped_acquire locked;
-          return ToVector((*held)(ToArray(observation)));
-        };
-      });
+      .def_readwrite("period", &Problem::period)
+      .def_property(
+          "limits",
+          [](const Problem& self) { return std::pair{self.limits.lower, self.limits.upper}; },
+          [](Problem& self, const std::pair<Vector, Vector>& sides) {
+            std::tie(self.limits.lower, self.limits.upper) = sides;
+          })
+      .def("set_constraint",
+           [](Problem& self, const std::shared_ptr<FeatureMap>& map) {
+             self.limits.constraint = map;
+           })
+      .def(
+          "set_initial_policy",
+          [](Problem& self, const py::function& policy) { self.initial_policy = ToPolicy(policy); })
+      .def("set_fallback",
+           [](Problem& self, const py::function& policy) { self.fallback = ToPolicy(policy); })
+      .def("copy_fallback",
+           [](const Problem& self) -> py::object {
+             if (!self.fallback) return py::none();
+             return py::cpp_function(
+                 [law = self.fallback, size = self.observations.size()](const Array& x) {
+                   RequireFinite("observation", Values(x), size);
+                   return ToArray(law(Values(x)));
+                 });
+           })
+      .def_property(
+          "reference",
+          [](const Problem& self) -> std::optional<Array> {
+            const auto* tracking = dynamic_cast<const TrackingCost*>(self.cost.get());
+            return tracking ? std::optional(ToArray(tracking->reference())) : std::nullopt;
+          },
+          [](Problem& self, const Array& rows) {
+            const auto* tracking = dynamic_cast<const TrackingCost*>(self.cost.get());
+            self.cost = Tracking(tracking ? tracking->inner() : self.cost, Matrix(Rows(rows)));
+          });
 }
 
 }  // namespace

@@ -23,7 +23,8 @@ from ._core import (
     version,
 )
 from ._identify import identify
-from ._imitate import Policy, clone, imitate
+from ._imitate import Policy, clone, export, imitate
+from ._machine import AgentPlan
 from ._model import Choice, Model, fit
 from ._planner import Plan, Planner
 from ._plugins import PlanQuery
@@ -36,6 +37,7 @@ __version__ = version
 __all__ = [
     "AdaptiveController",
     "Agent",
+    "AgentPlan",
     "Certificate",
     "Choice",
     "ConfidenceBall",
@@ -57,6 +59,7 @@ __all__ = [
     "control_affine",
     "convex_program_bound",
     "evaluate",
+    "export",
     "failing_radius",
     "fit",
     "fourier_features",

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +13,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._convert import BatchFunction, Features, Setting, to_cost, to_rows, to_settings
+from ._convert import BatchFunction, Features, Setting, to_rows, to_settings
+from ._machine import AgentPlan, Recording, Reward, to_reference
 from ._model import Choice, Model, to_choices
 from ._plugins import PlannerFunction, Rule
 from ._recipe import EXPLORATIONS, PYTHON, Prior, Recipe
@@ -31,7 +33,14 @@ class Agent:
         horizon: steps to look ahead; by default it follows from how fast the states move.
         threads: by default one a core.
         reward: f(x, u) on arrays of shape (n, states) and (n, controls), returning (n,).
-            It is learned if absent.
+            It is learned if absent. With a reference it is f(x, u, r), where r has each row's.
+        terminal_reward: h(x), or h(x, r), which is added at the end of each plan.
+        reference: the target for an episode, with one row a step. `act` can also give it.
+        limits: (low, high) on the observations, infinite where there is none.
+        constraint: g(x, u) returning (n,) or (n, k), to be kept at or below 0.
+        fallback: p(observation), a controller that is known to be safe. Each `act` calls it once.
+        period: the seconds from one `act` to the next. It then returns in time, and the agent
+            learns on a thread of its own.
         features: a built-in map, a name such as "network", or g(x, u) returning (n, features).
         lengthscales: pins those of the kernel, as `choices` gives them.
         prior: a `Prior` on the weights of `features`, in place of a fit by evidence.
@@ -58,7 +67,7 @@ class Agent:
         planner: str | PlannerFunction | None = None,
         horizon: int | None = None,
         threads: int | None = None,
-        reward: BatchFunction | None = None,
+        reward: Reward | None = None,
         features: Features | None = None,
         lengthscales: Sequence[float] | None = None,
         nominal: BatchFunction | None = None,
@@ -72,6 +81,12 @@ class Agent:
         steps: int | None = None,
         model: Model | str | os.PathLike[str] | None = None,
         options: Mapping[str, Any] | None = None,
+        limits: tuple[ArrayLike, ArrayLike] | None = None,
+        constraint: BatchFunction | None = None,
+        fallback: Callable[[Any], Any] | None = None,
+        terminal_reward: Reward | None = None,
+        reference: ArrayLike | None = None,
+        period: float | None = None,
     ) -> None:
         given = locals()
         recipe = Recipe(**{name: given[name] for name in Recipe.__dataclass_fields__})
@@ -87,6 +102,8 @@ class Agent:
     ) -> Agent:
         self._core, self._recipe, self._spaces, self._origin = core, recipe, spaces, origin
         self._episode = 0
+        self._width: int | None = None  # of the reference that `act` was given
+        self._recording: Recording | None = None
         return self
 
     def _start_from_model(self) -> None:
@@ -98,20 +115,53 @@ class Agent:
                 raise TypeError(f"model must be a Model or a path, not {model!r}")
             self._core.set_model(model._core)
 
-    def begin_episode(self, reward: BatchFunction | None = None) -> None:
+    def begin_episode(self, reward: Reward | None = None) -> None:
         """Refits if that is due. A `reward` replaces the one that the agent was given."""
         if reward is not None and self._recipe.reward is None and not self._origin:
             raise ValueError("this agent learns its reward, so it takes no reward function")
-        sizes = self._spaces.observations.size, self._spaces.controls.size
-        self._core.begin_episode(to_cost(reward, *sizes), self._episode + 1)
-        self._episode += 1
+        if self._recording:
+            self._recording.end_episode()
+        recipe = self._recipe if reward is None else replace(self._recipe, reward=reward)
+        cost = None
         if reward is not None:
-            self._recipe = replace(self._recipe, reward=reward)
+            blank = _core.Problem(self._spaces.observations, self._spaces.controls)
+            recipe.set_reward(blank)
+            cost, self._width = blank.cost, None
+        self._core.begin_episode(cost, self._episode + 1)
+        self._episode, self._recipe = self._episode + 1, recipe
 
-    def act(self, observation: Any, budget: float | None = None) -> Any:
-        """The action for this step. The planner stops early to keep to a `budget` in seconds."""
-        x = self._spaces.observed.vector(observation)
-        return self._spaces.applied.point(self._core.act(x, math.inf if budget is None else budget))
+    def act(
+        self, observation: Any, budget: float | None = None, *, reference: ArrayLike | None = None
+    ) -> Any:
+        """The action for this step. The planner stops early to keep to a `budget` in seconds.
+
+        `reference` is the target from this step on, as (steps, k). Its last row is held.
+        """
+        x, width = self._spaces.observed.vector(observation), self._width
+        if reference is not None:
+            rows, cost = to_reference(reference, width), None
+            if width is None and (self._recipe.reward is not None or not self._origin):
+                cost = self._recipe.cost(x.size, self._spaces.controls.size, rows.shape[1])
+            self._core.set_reference(rows, cost)
+            width = rows.shape[1]
+        action = self._core.act(x, math.inf if budget is None else budget)
+        self._width = width  # only now has the reward shown that it can take such rows
+        return self._spaces.applied.point(action)
+
+    @property
+    def plan(self) -> AgentPlan:
+        """The controls, states and deviations of its last plan, and whether the fallback acted."""
+        return AgentPlan(*self._core.plan())
+
+    @contextmanager
+    def recording(self, out: str | os.PathLike[str], name: str = "own loop") -> Iterator[None]:
+        """Writes what it observes inside a `with` block to a result folder, with a report."""
+        self._recording = recording = Recording(out, name, self._core)
+        try:
+            yield
+        finally:
+            self._recording = None
+            recording.finish()
 
     def observe(
         self,
@@ -124,7 +174,10 @@ class Agent:
         """Tells it a step, with the action really applied. Truncation is not termination."""
         x, after = map(self._spaces.observed.vector, (observation, next_observation))
         earned = math.nan if reward is None else np.asarray(reward, dtype=float).item()
-        self._core.observe(x, np.asarray(action, dtype=float), after, earned, bool(terminated))
+        u = np.asarray(action, dtype=float)
+        self._core.observe(x, u, after, earned, bool(terminated))
+        if self._recording:
+            self._recording.add(x, u, earned, after)
 
     def refine(self) -> None:
         """Makes the fits by evidence that are due, which `act` and `observe` never do.
@@ -167,6 +220,11 @@ class Agent:
         """How many wild observations and rewards it has left out."""
         return self._core.outliers()
 
+    @property
+    def changes(self) -> int:
+        """How often it has seen the system change, and forgotten what came before."""
+        return self._core.changes()
+
     def _explorer(self) -> dict[str, Setting]:
         """The name and the options of a baseline or a rule, which the library does not keep."""
         given, known = self._recipe.settings(), self._core.settings()
@@ -196,13 +254,17 @@ class Agent:
         cls,
         path: str | os.PathLike[str],
         *,
-        reward: BatchFunction | None = None,
+        reward: Reward | None = None,
         features: Features | None = None,
         nominal: BatchFunction | None = None,
         initial_policy: Callable[[Any], Any] | None = None,
         agent: Rule | None = None,
         planner: PlannerFunction | None = None,
         threads: int | None = None,
+        constraint: BatchFunction | None = None,
+        fallback: Callable[[Any], Any] | None = None,
+        terminal_reward: Reward | None = None,
+        reference: ArrayLike | None = None,
     ) -> Agent:
         """It goes on from the next episode as the saved agent would.
 
@@ -216,6 +278,10 @@ class Agent:
             features=features,
             nominal=nominal,
             initial_policy=initial_policy,
+            constraint=constraint,
+            fallback=fallback,
+            terminal_reward=terminal_reward,
+            reference=reference,
         )
         return cls._restore(_core.Record.load(path, "agent"), recipe)
 

@@ -51,12 +51,6 @@ def require_callable(function: Any, name: str) -> Any:
     return function
 
 
-def to_cost(reward: BatchFunction | None, states: int, controls: int) -> _core.Cost | None:
-    return (
-        None if reward is None else _core.Cost(require_callable(reward, "reward"), states, controls)
-    )
-
-
 def to_prior(
     features: Features | None,
     nominal: BatchFunction | None,

@@ -31,6 +31,9 @@ class TaskEnvironment(gymnasium.Env[Array, Array]):
         self.task = self.origin.task()
         self.observation_space = LevelledBox(self.task.problem.observations)
         self.action_space = LevelledBox(self.task.problem.controls)
+        # For an agent in a loop of your own. Each is None if the task has none.
+        self.limits = self.task.problem.limits if any(self.task.problem.limits) else None
+        self.reference = self.task.problem.reference
         arguments = {"name": name, "settings": settings, "seed": seed}
         self.spec = EnvSpec(
             re.sub(r"[^\w.-]", "_", Path(name).stem),  # a file's path is no valid id
@@ -39,6 +42,10 @@ class TaskEnvironment(gymnasium.Env[Array, Array]):
             kwargs=arguments,
         )
         self._simulation: _core.Simulation | None = None
+
+    def make_fallback(self) -> Any:
+        """A new copy of the task's fallback, which serves one episode; None if it has none."""
+        return self.task.problem.copy_fallback()
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy is the same task, and needs a reset."""

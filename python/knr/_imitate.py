@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
+from ._agent import Agent
 from ._convert import (
     Array,
     BatchFunction,
@@ -35,8 +36,8 @@ class Policy(_core.Policy):
 
 
 def imitate(
-    step: BatchFunction,
-    expert: Callable[[Array], ArrayLike],
+    step: BatchFunction | None,
+    expert: Callable[[Array], ArrayLike] | Agent,
     starts: ArrayLike,
     horizon: int = 100,
     method: str | None = None,
@@ -53,6 +54,7 @@ def imitate(
 
     Args:
         step, expert: step(x, u) gives the next states and expert(x) the controls, on batches.
+            The expert may be an `Agent`, and `step` is then optional: it teaches inside its model.
         method: "dagger", "bc", "smile", "cmile" or "cmile-agg".
         bounds: the least and the most of each control.
         angles: the states that are angles.
@@ -63,7 +65,14 @@ def imitate(
     x = to_rows(starts, "starts")
     if x.size == 0:
         raise ValueError("there are no starts")
-    size = x.shape[1]
+    size, settings = x.shape[1], to_settings(options, {"imitate.method": method})
+    own = None if features is None else to_map(features, "features", x[0])
+    if isinstance(expert, Agent):
+        if bounds is not None or len(angles) > 0 or lyapunov is not None:
+            raise ValueError("an agent knows its own bounds and angles, and takes no lyapunov")
+        sizes = expert._spaces.observations.size, expert._spaces.controls.size
+        system = step and _core.Dynamics(require_callable(step, "step"), "step", *sizes)
+        return Policy(expert._core, system, x, operator.index(horizon), own, settings, seed)
     teacher = to_map(expert, "expert", x[0])
     dynamics = _core.Dynamics(require_callable(step, "step"), "step", size, teacher.size)
     potential = None
@@ -78,9 +87,9 @@ def imitate(
         teacher,
         x,
         operator.index(horizon),
-        None if features is None else to_map(features, "features", x[0]),
+        own,
         potential,
-        to_settings(options, {"imitate.method": method}),
+        settings,
         seed,
         threads,
     )
@@ -111,3 +120,8 @@ def clone(
         seed,
         threads,
     )
+
+
+def export(file: str | os.PathLike[str], name: str, out: str | os.PathLike[str] = ".") -> None:
+    """As `knr export`: writes a saved policy, model or certificate to NAME.h and NAME.c."""
+    _core.export_to_c(file, name, out)

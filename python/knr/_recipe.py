@@ -12,14 +12,15 @@ from numpy.typing import ArrayLike
 
 from . import _core
 from ._convert import (
+    Array,
     BatchFunction,
     Features,
     Setting,
     require_callable,
-    to_cost,
     to_prior,
     to_settings,
 )
+from ._machine import Reward, to_constraint, to_cost, to_limits, to_reference
 from ._plugins import PlannerFunction, Rule, on_arrays, on_costs
 from ._spaces import Spaces, to_spaces
 
@@ -48,6 +49,13 @@ class Prior:
     scales: Sequence[float] = ()
 
 
+def _on_vectors(
+    policy: Callable[[Any], Any], name: str, spaces: Spaces
+) -> Callable[[Array], Array]:
+    require_callable(policy, name)
+    return lambda x: spaces.applied.vector(policy(spaces.observed.point(x)))
+
+
 @dataclass(frozen=True)
 class Recipe:
     """`Agent` describes each."""
@@ -56,7 +64,7 @@ class Recipe:
     planner: str | PlannerFunction | None = None
     horizon: int | None = None
     threads: int | None = None
-    reward: BatchFunction | None = None
+    reward: Reward | None = None
     features: Features | None = None
     lengthscales: Sequence[float] | None = None
     nominal: BatchFunction | None = None
@@ -69,6 +77,12 @@ class Recipe:
     angles: Sequence[int] | None = None
     model: Model | str | os.PathLike[str] | None = None
     options: Mapping[str, Any] | None = None
+    limits: tuple[ArrayLike, ArrayLike] | None = None
+    constraint: BatchFunction | None = None
+    fallback: Callable[[Any], Any] | None = None
+    terminal_reward: Reward | None = None
+    reference: ArrayLike | None = None
+    period: float | None = None
 
     def settings(self) -> dict[str, Setting]:
         pinned = self.lengthscales
@@ -89,7 +103,8 @@ class Recipe:
     def code(self) -> dict[str, Any]:
         """What was given that no option can state."""
         names = ["agent", "planner", "reward", "features", "nominal", "prior", "initial_policy"]
-        parts = {name: getattr(self, name) for name in [*names, "max_change", "angles"]}
+        names += ["max_change", "angles", "limits", "constraint", "fallback", "terminal_reward"]
+        parts = {name: getattr(self, name) for name in [*names, "reference", "period"]}
         given = {k: v for k, v in parts.items() if v is not None and not isinstance(v, str)}
         return given if self.model is None else {**given, "model": self.model}
 
@@ -103,7 +118,9 @@ class Recipe:
             and settings.get("model.delay", 0) in (-1, 0)
             and settings.get("model.repeat", 1) in (-1, 1)
         )
-        reads_states = bool(code.keys() & {"reward", "features", "nominal", "model"})
+        reads_states = bool(
+            code.keys() & {"reward", "features", "nominal", "model", "limits", "constraint"}
+        )
         return to_spaces(
             observation_space,
             action_space,
@@ -120,21 +137,42 @@ class Recipe:
             registry.add_planner(PYTHON, on_costs(self.planner))
         return registry
 
+    def cost(self, states: int, controls: int, width: int = 0) -> _core.Cost | None:
+        return to_cost(self.reward, self.terminal_reward, states, controls, width)
+
+    def set_reward(self, problem: _core.Problem) -> None:
+        rows = None if self.reference is None else to_reference(self.reference)
+        if self.reward is not None or self.terminal_reward is not None:
+            sizes = problem.observations.size, problem.controls.size
+            problem.cost = self.cost(*sizes, 0 if rows is None else rows.shape[1])
+        elif rows is not None and problem.reference is None:
+            raise ValueError("a reference needs a `reward` function f(x, u, r)")
+        if rows is not None:
+            problem.reference = rows
+
+    def _set_machine(self, problem: _core.Problem, spaces: Spaces) -> None:
+        x, u = problem.observations, problem.controls
+        if self.limits is not None:
+            problem.limits = to_limits(self.limits, x.size)
+        if self.constraint is not None:
+            problem.set_constraint(to_constraint(self.constraint, x, u))
+        if self.fallback is not None:
+            problem.set_fallback(_on_vectors(self.fallback, "fallback", spaces))
+        if self.period is not None:
+            problem.period = self.period
+
     def problem(self, base: _core.Problem, spaces: Spaces) -> _core.Problem:
         """A copy of `base`, with what was given in place of its own."""
         problem = base.copy()
         x, u = problem.observations, problem.controls
         if self.angles is not None:
             x.angles = list(self.angles)
-        if self.reward is not None:
-            problem.cost = to_cost(self.reward, x.size, u.size)
+        self.set_reward(problem)
+        self._set_machine(problem, spaces)
         if self.max_change is not None:
             problem.max_change = np.broadcast_to(np.ravel(self.max_change), u.size).tolist()
         if self.initial_policy is not None:
-            policy = require_callable(self.initial_policy, "initial_policy")
-            problem.set_initial_policy(
-                lambda v: spaces.applied.vector(policy(spaces.observed.point(v)))
-            )
+            problem.set_initial_policy(_on_vectors(self.initial_policy, "initial_policy", spaces))
         given = to_prior(self.features, self.nominal, x, u, self.settings())
         if given.features:  # the task's noise and bounds belong to its own features
             problem.prior = _core.Prior(given.features, base.prior.nominal)

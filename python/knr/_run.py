@@ -93,10 +93,12 @@ class PreparedRun:
         dynamics = None if oracle is None or isinstance(oracle, bool) else oracle
         system = to_system(task, recipe, seed, steps, dynamics)
         registry, code = recipe.registry(), recipe.code()
+        # A reference and a saved agent need the reward of a knr.Task, as they would a given one.
+        whole = replace(recipe, reward=task.reward) if isinstance(task, Task) else recipe
 
         def with_code(base: _core.Task) -> _core.Task:
             changed = base.copy()
-            changed.problem = recipe.problem(base.problem, system.spaces)
+            changed.problem = whole.problem(base.problem, system.spaces)
             return changed
 
         if not system.origin or system.identity:
@@ -130,8 +132,6 @@ class PreparedRun:
         self.core = _core.Run(registry, to_settings(recipe.settings(), named), sources, out, resume)
         self.agent = controller
         if controller is None:
-            # A saved agent needs the reward of a knr.Task, as it would one that it was given.
-            whole = replace(recipe, reward=task.reward) if isinstance(task, Task) else recipe
             self.agent = Agent.__new__(Agent)
             self.agent._adopt(self.core.controller(), whole, system.spaces, system.origin)
             self.agent._start_from_model()

@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._convert import BatchFunction, Setting, require_callable, to_cost, to_settings
+from ._convert import BatchFunction, Setting, require_callable, to_settings
+from ._machine import Reward, to_cost
 from ._spaces import Spaces, to_spaces
 
 
@@ -71,7 +72,7 @@ class Task:
 
     Args:
         dynamics: m(x, u) on arrays of shape (n, states) and (n, controls), giving the next states.
-        reward: f(x, u) on the same arrays, giving (n,).
+        reward: f(x, u) on the same arrays, giving (n,); or f(x, u, r) for a run with a `reference`.
         start: s(rng), which draws one first state from a numpy.random.Generator.
         steps: the length of an episode.
         noise: the deviation that each step adds to the state: one number, or one for each state.
@@ -85,7 +86,7 @@ class Task:
     action_space: Any
     _: KW_ONLY
     dynamics: BatchFunction
-    reward: BatchFunction
+    reward: Reward
     start: Callable[[np.random.Generator], ArrayLike]
     steps: int = 100
     noise: ArrayLike = 0.0
@@ -106,7 +107,7 @@ class Task:
         if self.steps < 1:
             raise ValueError(f"steps is {self.steps}; it must be at least 1")
         problem = _core.Problem(spaces.observations, spaces.controls)
-        problem.cost = to_cost(require_callable(self.reward, "reward"), *sizes)
+        problem.cost = to_cost(require_callable(self.reward, "reward"), None, *sizes)
         problem.steps, problem.horizon = self.steps, self.horizon
         task, start = _core.Task(problem), require_callable(self.start, "start")
         step = require_callable(self.dynamics, "dynamics")

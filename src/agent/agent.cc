@@ -2,8 +2,7 @@
 
 #include "core/require.h"
 #include "horizon.h"
-#include "knr/core/repeated.h"
-#include "warm_start.h"
+#include "pilot.h"
 
 namespace knr {
 namespace {
@@ -21,7 +20,8 @@ Agent::Agent(Learner learner, const AgentOptions& options, PlannerFactory make_p
       options_(options),
       planner_options_(options.planner),
       explorer_(MakeExplorer(options)),
-      make_planner_(std::move(make_planner)) {
+      make_planner_(std::move(make_planner)),
+      pilot_(std::make_shared<Pilot>(problem())) {
   FitPlanner();
 }
 
@@ -38,7 +38,9 @@ Agent Agent::Frozen() const {
   options.exploration = Exploration::kMean;
   options.explorer = nullptr;
   options.planner = planner_options_;
-  return {std::move(learner), options, make_planner_};
+  Agent frozen(std::move(learner), options, make_planner_);
+  frozen.pilot_->TakeRecordOf(*pilot_);
+  return frozen;
 }
 
 void Agent::FitPlanner() {
@@ -66,6 +68,7 @@ void Agent::BeginEpisode(CostPtr cost) {
   FitPlanner();
   planner_->Reset(DeriveSeed(options_.seed, "planner", episode_));
   explorer_->Reset(world(), episode_);
+  pilot_->BeginEpisode(DeriveSeed(options_.seed, "dither", episode_));
 }
 
 void Agent::BeginEpisode(const EpisodeStart& start) {
@@ -78,38 +81,20 @@ Vector Agent::Act(ConstVectorRef observation, double budget_seconds) {
   RequireFinite("observation", observation, problem().observations.size());
   Require(budget_seconds >= 0, "the budget is {} seconds; it must not be negative", budget_seconds);
   if (episode_ == 0) BeginEpisode();
-  if (!learner_.held_control().empty()) return learner_.held_control();
-  learner_.CheckCost(observation);
-  planner_->SetBudget(budget_seconds);
-  // A system that runs past its episode's length is taken to have no end. So is one with a value,
-  // which stands for all that follows a plan.
-  const int time = learner_.time(), steps = HeldSteps(problem().steps, model().repeat());
-  const int end = time < steps && !value() ? steps : Planner::kNoEnd;
-  Vector control = Decide({world(), learner_.PlanningState(observation), *planner_, options_.seed,
-                           episode_, time, end, std::isfinite(budget_seconds)});
+  if (problem().period > 0) learner_.LearnInBackground(), Refine();
+  Vector control = pilot_->Act(observation, learner_, *explorer_,
+                               {nullptr, {}, *planner_, options_.seed, episode_}, budget_seconds);
   learner_.Limit(control);
   return control;
 }
 
-Vector Agent::Decide(const Situation& now) {
-  const Problem& problem = now.world->problem();
-  const int controls = problem.controls.size();
-  if (learner_.warming_up()) {
-    if (!problem.initial_policy) return now.RandomControl();
-    Vector control = problem.initial_policy(now.state.first(problem.observations.size()));
-    RequireFinite("the initial policy's control", control, controls);
-    return control;
-  }
-  if (std::optional<Vector> control = explorer_->Interject(now)) {
-    RequireFinite("the explorer's control", *control, controls);
-    return std::move(*control);
-  }
-  const Hypothesis hypothesis = explorer_->Choose(now);
-  if (!hypothesis.dynamics || !hypothesis.cost) Fail("the explorer gave no dynamics, or no cost");
-  SteerLastPlan(now, hypothesis, std::exchange(last_state_, {std::from_range, now.state}));
-  last_plan_ = now.Plan(hypothesis);
-  return {std::from_range, planner_->controls()[0].first(controls)};
+void Agent::SetReference(Matrix rows, CostPtr cost) {
+  if (episode_ == 0) BeginEpisode();
+  learner_.SetReference(std::move(rows), std::move(cost));
 }
+
+const PlanSummary& Agent::last_plan() const { return pilot_->summary(); }
+AgentPlan Agent::plan() const { return pilot_->Describe(*world(), *planner_); }
 
 void Agent::Observe(ConstVectorRef observation, ConstVectorRef control, ConstVectorRef next,
                     const Feedback& feedback) {
@@ -119,6 +104,7 @@ void Agent::Observe(ConstVectorRef observation, ConstVectorRef control, ConstVec
     BeginEpisode();
   }
   learner_.Observe(step);
+  pilot_->Observe(step);
 }
 
 void Agent::Observe(const Transition& step) {

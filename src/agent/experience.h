@@ -36,6 +36,7 @@ class RecentSteps {
   std::optional<Experience> Add(const Transition& step);
 
   int time() const { return time_; }  // in steps of the model
+  int system_time() const { return time_ * repeat_ + partial_steps_; }
   const Vector& memory() const { return memory_; }
   const Vector& last_control() const { return last_control_; }
   // The control that must be applied again; empty between two steps of the model.

@@ -70,6 +70,12 @@ PlannerOptions WithEffortFor(const WorldModel& world, PlannerOptions options) {
   return options;
 }
 
+int RampSteps(const Problem& problem, int k) {
+  constexpr double kShareOfReach = 0.6, kLongest = 100;
+  return static_cast<int>(
+      std::min(kShareOfReach * problem.controls.Reach(k, 0) / problem.max_change[k], kLongest));
+}
+
 int StepsToJudge(const WorldModel& world) {
   return std::max(kMostShortSteps, world.policy() ? 0 : LongHorizon(world, false).steps / 3);
 }

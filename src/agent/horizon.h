@@ -24,4 +24,7 @@ int HorizonFor(double timescale);
 // The options, with fewer samples and iterations if plans start from a policy.
 PlannerOptions WithEffortFor(const WorldModel& world, PlannerOptions options);
 
+// How many steps control k takes from its rest to well past any usual dead band, under max_change.
+int RampSteps(const Problem& problem, int k);
+
 }  // namespace knr

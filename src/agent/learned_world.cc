@@ -1,10 +1,12 @@
 #include "learned_world.h"
 
 #include <algorithm>
+#include <atomic>
 
 #include "core/require.h"
 #include "horizon.h"
 #include "knr/agent/lookahead.h"
+#include "knr/core/tracking.h"
 
 namespace knr {
 namespace {
@@ -12,9 +14,16 @@ namespace {
 // A plan values survival, and compares termination with going on, over about this many steps.
 constexpr double kStepsAhead = 50;
 
+// A critic knows nothing of these, so the short plans that it ends would not do.
+bool NeedsLongPlans(const Problem& problem) {
+  return problem.is_guarded() || dynamic_cast<const TrackingCost*>(problem.cost.get()) != nullptr;
+}
+
 // A horizon in the options overrides the problem's. If neither has one, the agent finds its own.
 Problem Checked(Problem problem, const AgentOptions& options) {
   problem.Validate();
+  Require(!options.value || !NeedsLongPlans(problem),
+          "agent.value asks for a critic, which cannot serve limits, a fallback or a reference");
   problem.horizon = options.Horizon(problem.horizon);
   return problem;
 }
@@ -38,6 +47,11 @@ LearnedWorld::LearnedWorld(Problem problem, const AgentOptions& options)
       replay_(PlanningSpace(problem_, model_.history()).size(), problem_.controls.size()),
       trust_(problem_.observations) {}
 
+void LearnedWorld::Revise() {
+  static std::atomic<std::int64_t> last = 0;
+  revision_ = ++last;
+}
+
 void LearnedWorld::SetCost(CostPtr cost) {
   Require(problem_.cost != nullptr, "this agent learns its reward, so it takes no cost");
   Problem changed = problem_;
@@ -52,15 +66,41 @@ void LearnedWorld::Add(const Experience& step) {
     trust_.Open({ForPlanning(model_.MeanDynamics()), MakeLearnedCost(RewardParts(0))},
                 problem_.cost != nullptr, StepsToJudge(*this), replay_);
   }
-  if (step.IsWhole(model_.history())) {
-    model_.Add(step.x, Concatenated({step.u, step.memory}), step.next);
-  }
+  if (step.IsWhole(model_.history())) AddToModel(step);
   const std::int64_t doubts = reward_.outliers();
   AddOutcome(step);
   if (KeepsReplay() && (problem_.cost || reward_.outliers() <= doubts)) AddToReplay(step);
   if (trust_.is_open() && trust_.HasEnough(replay_)) JudgeHeldOutSteps();
   // Whoever does not call Refine still gets features on the scale of the data.
   if (!warming_up()) model_.KeepScale();
+}
+
+void LearnedWorld::AddToModel(const Experience& step) {
+  const Vector residuals = model_.posterior().residuals();
+  model_.Add(step.x, Concatenated({step.u, step.memory}), step.next);
+  // Networks are for contacts, whose surprises never end.
+  if (critic_ || model_.trained() || model_.fixed()) return;
+  const int since = change_watch_.Add(model_, residuals);
+  if (since == 0) return;
+  ++changes_;
+  model_.KeepLast(since);
+  replay_ = {PlanningSpace(problem_, model_.history()).size(), problem_.controls.size()};
+  trust_ = Trust(problem_.observations);
+  inherited_rows_ = 0;
+}
+
+bool LearnedWorld::warming_up() const {
+  if (model_.fixed() || changes_ > 0) return false;
+  int steps = options_.random_steps;
+  // Enough to sweep each control to both sides and back.
+  for (int k = 0; k < std::ssize(problem_.max_change) && steps > 0 && !problem_.initial_policy; ++k)
+    steps = std::max(steps, 4 * RampSteps(problem_, k));
+  return model_.transitions() < steps;
+}
+
+bool LearnedWorld::KeepsReplay() const {
+  return options_.value ||
+         (options_.value_after > 0 && !model_.fixed() && !NeedsLongPlans(problem_));
 }
 
 void LearnedWorld::JudgeHeldOutSteps() { trust_.Close(replay_, kStepsAhead); }
@@ -106,7 +146,8 @@ bool LearnedWorld::Refine() {
   if (!critic_ && termination_.RefitDue()) RefitTermination();
   reward_.Refine();
   const bool refits = model_.RefitDue(), starts = !critic_ && WantsCritic();
-  if (refits) model_.Refit();
+  // A network's errors away from its data are sudden, and no margin would cover them.
+  if (refits) model_.Refit(!problem_.is_guarded());
   // A critic needs thousands of steps more. A network gains from those and fixed features hardly
   // do, so it may start a little behind.
   constexpr double kNetworkBar = 1.5;
@@ -168,7 +209,10 @@ Choice LearnedWorld::CriticChoice() const {
   if (critic_) {
     reason = std::format("It started at that step. {}", critic_reason_);
   } else if (!KeepsReplay()) {
-    reason = model_.fixed() ? "None: the prior fixes the model." : "An option rules one out.";
+    reason = model_.fixed() ? "None: the prior fixes the model."
+             : NeedsLongPlans(problem_)
+                 ? "None: limits, a fallback and a reference need long plans."
+                 : "An option rules one out.";
   }
   return {"critic", Value(critic_step_), reason, "agent.value_after"};
 }

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "change_watch.h"
 #include "experience.h"
 #include "knr/agent/world_model.h"
 #include "model/novelty.h"
@@ -46,12 +47,12 @@ class LearnedWorld final : public WorldModel {
   // For observations that were left out before they came here.
   void CountGlitches(int count) { glitches_ += count; }
   std::int64_t glitches() const { return glitches_; }
-  void set_revision(std::int64_t revision) { revision_ = revision; }
+  // Gives it a revision that no world has had.
+  void Revise();
 
   // Whether the model has too few transitions to plan on.
-  bool warming_up() const {
-    return !model_.fixed() && model_.transitions() < options_.random_steps;
-  }
+  bool warming_up() const;
+  int changes() const override { return changes_; }
 
   void Save(Record& record) const;
   // All but the model of the dynamics.
@@ -62,9 +63,8 @@ class LearnedWorld final : public WorldModel {
   void RefitTermination();
   void AddOutcome(const Experience& step);
   void AddToReplay(const Experience& step);
-  bool KeepsReplay() const {
-    return options_.value || (options_.value_after > 0 && !model_.fixed());
-  }
+  void AddToModel(const Experience& step);
+  bool KeepsReplay() const;
   bool HasTerminated() const { return termination_.least_reward() <= termination_.most_reward(); }
   bool WantsCritic() const;
   ValueLearner::Stakes WhatIsAtStake() const;
@@ -88,6 +88,8 @@ class LearnedWorld final : public WorldModel {
   Novelty novelty_;
   ReplayBuffer replay_;
   Trust trust_;
+  ChangeWatch change_watch_;
+  int changes_ = 0;
   std::optional<ValueLearner> critic_;
   std::string critic_reason_;
   int critic_step_ = 0;  // at which it started

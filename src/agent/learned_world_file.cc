@@ -15,6 +15,8 @@ void LearnedWorld::Save(Record& record) const {
   record.Set("model", model_.Save());
   record.Set("replay", replay_.Save());
   record.Set("trust", trust_.Save());
+  record.Set("change_watch", change_watch_.Save());
+  record.Set("changes", changes_);
   if (critic_) {
     record.Set("critic", critic_->Save());
     record.Set("critic.reason", critic_reason_);
@@ -36,6 +38,10 @@ void LearnedWorld::Restore(const Record& record) {
   if (record.Has("replay")) {
     replay_.Restore(record.GetMatrix("replay"));
     trust_.Restore(record.GetChild("trust"));
+  }
+  if (record.Has("changes")) {
+    change_watch_.Restore(record.GetVector("change_watch", 2));
+    changes_ = std::clamp(record.GetInt("changes"), 0, kMaxSteps);
   }
   if (record.Has("value.map.name")) InheritValue(record.GetChild("value"));
   if (!has_critic) return;

@@ -3,16 +3,20 @@
 #include <algorithm>
 #include <ranges>
 
+#include "background.h"
 #include "core/require.h"
+#include "knr/core/tracking.h"
 #include "learner_state.h"
 
 namespace knr {
 
 Learner::Learner(Problem problem, const AgentOptions& options)
     : state_(State(std::move(problem), Validated("", options))) {}
-Learner::Learner(const Learner& other) = default;
+Learner::Learner(const Learner& other) : state_(other.state_) {
+  if (other.background_) Become(other.background_->Finished());
+}
 Learner::Learner(Learner&& other) noexcept = default;
-Learner& Learner::operator=(const Learner& other) = default;
+Learner& Learner::operator=(const Learner& other) { return *this = Learner(other); }
 Learner& Learner::operator=(Learner&& other) noexcept = default;
 Learner::~Learner() = default;
 
@@ -56,11 +60,33 @@ void Learner::CheckCost(ConstVectorRef observation) {
   state_->checked_cost = problem.cost;
 }
 
+void Learner::SetCost(CostPtr cost) {
+  if (cost == state_->world->problem().cost) return;
+  state_->Edit().SetCost(cost);
+  state_->problem.cost = std::move(cost);
+}
+
+void Learner::SetReference(Matrix rows, CostPtr cost) {
+  const auto* tracking = dynamic_cast<const TrackingCost*>(state_->problem.cost.get());
+  if (!cost && tracking) cost = tracking->inner();
+  Require(!state_->world->policy(), "this agent has a critic, which cannot follow a reference");
+  SetCost(std::make_shared<TrackingCost>(std::move(cost), std::move(rows),
+                                         state_->recent.system_time()));
+  state_->reference_was_set = true;
+}
+
+void Learner::EndPlansAfter(int steps) {
+  const int now = state_->recent.system_time(), last = state_->problem.steps;
+  const int end = now + steps * state_->world->model().repeat();
+  SetCost(EndingAt(state_->world->problem().cost, now < last ? std::min(end, last) : end));
+}
+
 void Learner::BeginEpisode(CostPtr cost) {
-  if (cost && cost != state_->world->problem().cost) {
-    state_->Edit().SetCost(cost);
-    state_->problem.cost = std::move(cost);
-  }
+  const auto* tracking = dynamic_cast<const TrackingCost*>(state_->problem.cost.get());
+  if (!cost && tracking && state_->reference_was_set)
+    cost = Tracking(tracking->inner(), Matrix(AsRow(tracking->row(kMaxSteps))));
+  if (cost) SetCost(std::move(cost));
+  state_->reference_was_set = false;
   EndEpisode();
   state_->ForgetEpisode();
   Refine();
@@ -77,30 +103,61 @@ void Learner::Check(const Transition& step) const {
 
 void Learner::Observe(const Transition& step) {
   Check(step);
+  if (background_) background_->Add(step);
   std::optional<Experience> whole = state_->recent.Add(step);
   state_->watch.Add(step, std::exchange(state_->starts_episode, false));
   if (whole) state_->estimator.Add(state_->world->model(), *whole);
-  if (!whole || state_->frozen) return;
+  if (!whole || state_->frozen || state_->follows) return;
   state_->holds_back ? state_->held_back.push_back(std::move(*whole))
                      : state_->Learn(std::move(*whole));
 }
 
 bool Learner::Refine() {
+  if (background_) {
+    std::optional<Learner> newer = background_->TakeFollower();
+    if (newer) Become(std::move(*newer));
+    return newer.has_value();
+  }
   const bool waits = !held_control().empty() || (state_->holds_back && time() > 0);
-  if (waits || state_->frozen || warming_up()) return false;
+  if (waits || state_->frozen || state_->follows || warming_up()) return false;
   const bool refitted = state_->Edit().Refine();
   // A critic is worth learning again for a new finding, but not for each better estimate of the
   // noise.
   const LearnedWorld& world = *state_->world;
-  if (world.policy() && std::ranges::max(world.model().noise().sensor) > 0) state_->watch.Close();
+  if (world.policy() && world.model().findings().noise.has_sensor_noise()) state_->watch.Close();
   if (!state_->watch.is_open()) state_->start = nullptr;
   return (state_->watch.ReviewIsDue() && Review()) || refitted;
 }
 
 void Learner::EndEpisode() {
+  if (background_) Become(std::exchange(background_, nullptr)->Finished());
   for (const Experience& step : std::exchange(state_->held_back, {})) state_->Learn(step);
   state_->Take(state_->screen.Flush(state_->world->model()));
   if (state_->world->holds_steps_out()) state_->Edit().JudgeHeldOutSteps();
+}
+
+void Learner::LearnInBackground() {
+  if (background_ || state_->frozen) return;
+  auto background = std::make_unique<Background>(*this);
+  Become(Follower());
+  background_ = std::move(background);
+}
+
+Learner Learner::Follower() const {
+  Learner follower = *this;
+  follower.state_->follows = true;
+  follower.state_->watch.Close();
+  follower.state_->Edit();  // the copy is made on this thread
+  return follower;
+}
+
+void Learner::Become(Learner other) {
+  State& state = *other.state_;
+  other.SetCost(state_->world->problem().cost);
+  state.checked_cost = state_->checked_cost;
+  state.reference_was_set = state_->reference_was_set;
+  state_->TakeWorldOf(state);
+  state_ = std::move(other.state_);
 }
 
 void Learner::Freeze() {

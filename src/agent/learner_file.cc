@@ -4,7 +4,7 @@
 namespace knr {
 
 void Learner::Save(Record& record) const {
-  if (state_->screen.holds_a_step() ||
+  if (background_ || state_->screen.holds_a_step() ||
       state_->world->holds_steps_out()) {  // a loaded learner starts a new episode
     Learner ended = *this;
     ended.EndEpisode();

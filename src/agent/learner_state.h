@@ -27,8 +27,16 @@ struct Learner::State {
   // The world model, to be changed. One that was handed out and is still held is left as it is.
   LearnedWorld& Edit() {
     if (world.use_count() > 1) world = std::make_shared<LearnedWorld>(*world);
-    world->set_revision(++revision);
+    world->Revise();
     return *world;
+  }
+
+  // For a state that is about to take this one's place. Its world is moved into this one's memory
+  // if nobody holds that, since callers may refer to its model.
+  void TakeWorldOf(State& other) {
+    if (world.use_count() > 1) return;
+    *world = std::move(other.Edit());
+    other.world = std::move(world);
   }
 
   void Learn(Experience step) { Take(screen.Add(std::move(step), world->model())); }
@@ -38,9 +46,11 @@ struct Learner::State {
     for (const Experience& step : verdict.steps) {
       if (std::shared_ptr<LearnedWorld> mended = first_steps.Add(step, *world)) {
         Edit() = std::move(*mended);  // in place, since callers may refer to its model
-        world->set_revision(++revision);
+        world->Revise();
       } else {
+        const int changes = world->changes();
         Edit().Add(step);
+        if (world->changes() > changes) watch.Restart(), start = nullptr;
       }
     }
   }
@@ -50,9 +60,9 @@ struct Learner::State {
   std::shared_ptr<LearnedWorld> world;
   StructureWatch watch;
   std::shared_ptr<const Model> start = nullptr;  // from SetModel, while the watch is open
-  std::int64_t revision = 0;
   CostPtr checked_cost = nullptr;
-  bool holds_back, frozen = false, starts_episode = true;
+  bool holds_back, frozen = false, follows = false, starts_episode = true;
+  bool reference_was_set = false;  // during this episode
   RecentSteps recent;
   StateEstimator estimator = {};
   std::vector<Experience> held_back = {};

@@ -1,6 +1,7 @@
 // How a learner changes to a model of another structure.
 #include <ranges>
 
+#include "background.h"
 #include "learner_state.h"
 
 namespace knr {
@@ -21,6 +22,7 @@ bool HasStructure(const Model& model, const ModelOptions& other) {
 
 Learner Learner::Unwatched(const ModelOptions& structure) const {
   AgentOptions options = state_->options;
+  if (structure.map != "default") options.model.map = structure.map;
   options.model.history = structure.history;
   options.model.delay = structure.delay;
   options.model.repeat = structure.repeat;
@@ -35,10 +37,8 @@ void Learner::TakeOver(Learner other) {
   state.watch = std::move(state_->watch);
   state.start = std::move(state_->start);
   state.starts_episode = state_->starts_episode;
-  state.revision += state_->revision;
-  // In place if nobody holds it, since callers may refer to its model.
-  state_->Edit() = std::move(state.Edit());
-  state.world = std::move(state_->world);
+  state.reference_was_set = state_->reference_was_set;
+  state_->TakeWorldOf(state);
   *this = std::move(other);
 }
 
@@ -73,6 +73,7 @@ bool Learner::Review() {
 
 void Learner::SetModel(Model model) {
   RequireModelFits(model, state_->world->problem());
+  if (background_) Become(std::exchange(background_, nullptr)->Finished());
   if (!HasStructure(state_->world->model(), StructureOf(model))) {
     state_->watch.RequireAllowed(model);
     TakeOver(Unwatched(StructureOf(model)));

@@ -8,7 +8,7 @@ void StateEstimator::Add(const Model& model, Experience& step) {
   // Until then the estimates move more by what the filter learns than by what the system does.
   constexpr int kSettling = 10;
   const NoiseLevels& noise = model.findings().noise;
-  if (noise.sensor.empty() || std::ranges::max(noise.sensor) == 0) return;
+  if (!noise.has_sensor_noise()) return;
   if (!filter_ || step.x != last_observation_) {
     filter_.emplace(model.history(), nullptr, noise);
     filter_->Start(step.x, step.memory);

@@ -4,6 +4,7 @@
 
 #include "core/require.h"
 #include "identification/denoise.h"
+#include "identification/predictor.h"
 #include "model/filter.h"
 #include "model/glitches.h"
 
@@ -25,6 +26,9 @@ StructureWatch::StructureWatch(const Problem& problem, const ModelOptions& optio
                .is_log = false},
       states_(problem.observations.size()),
       controls_(problem.controls.size()),
+      is_guarded_(problem.is_guarded()),
+      chooses_map_(options.map == "default" && !problem.prior.features &&
+                   options.lengthscales.empty()),
       next_review_(kFirstReview) {
   options_.sensor_noise = options.SensorNoise(states_);
   // Given features, and pinned lengthscales, are for given inputs.
@@ -56,6 +60,11 @@ void StructureWatch::Add(const Transition& step, bool starts) {
   if (++steps_ > kMostSteps) Close();
 }
 
+void StructureWatch::Restart() {
+  recordings_ = {}, outcomes_ = {};
+  steps_ = 0, next_review_ = kFirstReview;
+}
+
 void StructureWatch::Close() { open_ = false, recordings_ = {}, outcomes_ = {}; }
 
 std::vector<Recording> StructureWatch::WithoutFarValues() const {
@@ -85,13 +94,22 @@ std::optional<StructureWatch::Revision> StructureWatch::Review(const Model& mode
   // as contacts, and call for better features.
   Freedom freedom = freedom_;
   freedom.history &= steps_ <= kLastStepForHistory;
-  Structure found = FindStructure(recordings, model, present, freedom, options_.poll);
+  const bool was_linear = chooses_map_ && model.findings().features == "linear";
+  auto [found, linear] =
+      is_guarded_
+          ? FindPredictor(recordings, model, {present, was_linear}, freedom_, chooses_map_)
+          : Predictor{FindStructure(recordings, model, present, freedom, options_.poll), false};
   // A system that is held still shows little but its sensor noise, which then looks like any other.
-  const bool filters = std::ranges::max(model.noise().sensor) > 0;
+  const bool filters = model.noise().has_sensor_noise();
   found.noisy |= filters;
   if (!options_.sensor_noise.empty()) found.noisy = std::ranges::max(options_.sensor_noise) > 0;
 
   Revision revision{options_, {.reason = found.reason}, {}};
+  if (linear) {
+    revision.options.map = revision.findings.features = "linear";
+    revision.findings.features_reason =
+        "No others predicted clearly better on rows that they left out.";
+  }
   revision.options.history = found.history;
   revision.options.repeat = found.stride;
   revision.options.delay =
@@ -103,9 +121,9 @@ std::optional<StructureWatch::Revision> StructureWatch::Review(const Model& mode
   found.noisy &=
       Pair(recordings, pairing).size() >= kFirstReview / 2 && Filter::Suits(pairing.history);
   const bool same = found.history == present.history && found.stride == stride &&
-                    revision.options.delay == model.history().delay();
-  const bool plain =
-      same && !found.noisy && (model.history().length() == 0 || steps_ > 4 * kFirstReview);
+                    linear == was_linear && revision.options.delay == model.history().delay();
+  const bool plain = !is_guarded_ && same && !found.noisy &&
+                     (model.history().length() == 0 || steps_ > 4 * kFirstReview);
   next_review_ = static_cast<int>(steps_ * (plain ? kGrowthIfPlain : kGrowth));
   findings.reason = found.reason;
   if (same && !found.noisy && !filters) return std::nullopt;

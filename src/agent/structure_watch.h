@@ -32,6 +32,8 @@ class StructureWatch {
   // Returns a revision if the model should be learned again. Otherwise it updates the reason in
   // `findings`.
   std::optional<Revision> Review(const Model& model, Findings& findings);
+  // Drops the steps so far, which were of a system that has since changed.
+  void Restart();
   // From now on the structure stays as it is, and no step is kept.
   void Close();
 
@@ -50,7 +52,7 @@ class StructureWatch {
   ModelOptions options_;
   Freedom freedom_;
   int states_, controls_;
-  bool open_;
+  bool is_guarded_, chooses_map_, open_;
   std::vector<Recording> recordings_;
   std::vector<Outcomes> outcomes_;  // of each recording
   int steps_ = 0, next_review_;

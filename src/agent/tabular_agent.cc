@@ -53,8 +53,9 @@ double DrawWeight(double count, Random& random) {
 bool TabularAgent::Suits(const Problem& problem, const AgentOptions& options) {
   return CountPoints(problem.observations) * CountPoints(problem.controls) <= kMaxPairs &&
          !problem.prior.features && !problem.prior.nominal && !problem.initial_policy &&
-         !options.explorer && options.model.map == "default" && options.model.history <= 0 &&
-         options.model.delay <= 0 && options.model.Settled().repeat == 1;
+         !problem.is_guarded() && !options.explorer && options.model.map == "default" &&
+         options.model.history <= 0 && options.model.delay <= 0 &&
+         options.model.Settled().repeat == 1;
 }
 
 TabularAgent::TabularAgent(Problem problem, const AgentOptions& options)
@@ -63,6 +64,7 @@ TabularAgent::TabularAgent(Problem problem, const AgentOptions& options)
       least_(kInfinity),
       most_(-kInfinity) {
   problem_.Validate();
+  Require(!problem_.is_guarded(), "a table keeps no limits and takes no fallback; use an Agent");
   const double states = CountPoints(problem_.observations),
                actions = CountPoints(problem_.controls);
   Require(states * actions <= kMaxPairs,

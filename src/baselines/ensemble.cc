@@ -4,6 +4,7 @@
 #include "knr/agent/explorer.h"
 #include "knr/agent/learner.h"
 #include "knr/baselines/baselines.h"
+#include "knr/core/error.h"
 #include "knr/core/repeated.h"
 
 namespace knr {
@@ -119,6 +120,7 @@ class Ensemble final : public Controller {
            const PlannerFactory& make_planner)
       : seed_(options.seed) {
     constexpr int kUsualHorizon = 30;
+    if (problem.is_guarded()) throw Error("the ensemble keeps no limits and takes no fallback");
     options.planner.horizon =
         options.Horizon(problem.horizon > 0 ? problem.horizon : kUsualHorizon);
     planner_ = make_planner(problem.controls, options.planner);

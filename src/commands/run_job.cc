@@ -14,10 +14,11 @@ namespace knr {
 namespace {
 
 // Whether the controls of its episodes, applied again, rebuild the controller. One of the user's
-// may also keep something of what it does while it acts.
+// may also keep something of what it does while it acts, as an agent under limits does.
 bool CanReplay(const Controller& controller) {
   const auto* agent = dynamic_cast<const Agent*>(&controller);
-  return agent ? !agent->options().explorer
+  return agent ? !agent->options().explorer && !agent->problem().is_guarded() &&
+                     agent->problem().period == 0
                : dynamic_cast<const TabularAgent*>(&controller) != nullptr;
 }
 
@@ -61,7 +62,7 @@ void Experiment::List(Fields& fields) {
   fields.Add("label", label_, "What reports call this run, and the others of the same label.");
   fields.Add("agent.name", agent_name_,
              "thompson, optimistic, mean or random; the baselines epsilon-greedy, "
-             "explore-then-commit or ensemble; or a registered name.");
+             "explore-then-commit, ensemble or fallback; or a registered name.");
   maker_.list(fields);
   options_.ListAllButName(fields);
 }

@@ -36,6 +36,11 @@ JobResult FinishRun(const std::filesystem::path& folder, const Settings& config,
   Summary& summary = result.summary;
   summary.Set("returns", Column(curve, &EpisodeResult::total_reward));
   if (task.success) summary.Set("successes", history.successes());
+  if (!task.problem.limits.empty()) {
+    summary.Set("violations", history.violations());
+    result.note = std::format("Steps outside a limit: {}. ",
+                              std::ranges::fold_left(history.violations(), 0.0, std::plus()));
+  }
   if (!std::isnan(curve.back().regret))
     summary.Set("oracle_returns", Column(curve, &EpisodeResult::oracle_reward));
   summary.Set("cumulative_regret", curve.back().cumulative_regret);
@@ -59,8 +64,9 @@ JobResult FinishRun(const std::filesystem::path& folder, const Settings& config,
   summary.Set("beta_kind", model.ball_is_valid() ? "valid" : "plug-in");
   summary.Set("outliers", agent->world()->outliers());
   if (agent->world()->outliers() > 0) {
-    result.note = std::format("Wild values that were left out: {}.", agent->world()->outliers());
+    result.note += std::format("Wild values that were left out: {}.", agent->world()->outliers());
   }
+  summary.Set("changes", agent->world()->changes());
   AddChoices(agent->Choices(), summary);
   return result;
 }

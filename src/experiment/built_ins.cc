@@ -19,6 +19,12 @@ Registry::Registry() {
   AddTask("cartpole-swingup", "Swing a pole up from hanging, and hold it there", CartPoleSwingUp);
   AddTask("maze", "Find the goal behind unknown walls, past a decoy", Maze);
   AddTask("unicycle", "Park a unicycle: a benchmark of trajectory optimisation", Unicycle);
+  AddTask("crane", "Move a swinging load between points, within the rail and a largest swing",
+          Crane);
+  AddTask("heater", "Follow temperature steps with two coupled heaters, under a ceiling", Heater);
+  AddTask("quadrotor", "Fly a figure of eight in wind, above the floor, as the payload changes",
+          Quadrotor);
+  AddTask("cartpole-short", "Swing a pole up on a track of one metre", ShortCartPole);
   AddTask<RandomKnrOptions>("random-knr", "A random system that the model can represent exactly",
                             RandomKnr);
   if (HasMujoco()) {
@@ -60,6 +66,9 @@ Registry::Registry() {
                      const AgentOptions& options, const PlannerFactory& make_planner) {
         return MakeEnsemble(problem, options, own, make_planner);
       });
+  AddController("fallback", [](const Problem& problem, const AgentOptions&, const PlannerFactory&) {
+    return MakeFallback(problem);
+  });
   for (const std::string& name : ModelOptions::Maps()) features_[name] = nullptr;
   for (const std::string& name : PlannerNames()) AddPlanner(name, MakePlanner);
 }

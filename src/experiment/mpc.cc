@@ -1,7 +1,9 @@
 #include "knr/experiment/mpc.h"
 
+#include "agent/safety/penalty.h"
 #include "core/stopwatch.h"
 #include "knr/agent/lookahead.h"
+#include "knr/core/tracking.h"
 
 namespace knr {
 
@@ -15,12 +17,14 @@ MpcController::MpcController(const Task& task, Planner& planner, const Dynamics*
       end_(options.value ? Planner::kNoEnd : HeldSteps(task.problem.steps, options.repeat)),
       once_(task.open_loop && planner.options().horizon >= end_),
       cost_(task.problem.cost) {
+  if (!task.problem.limits.empty()) penalty_ = std::make_shared<Penalty>(task.problem);
   if (options.policy) planner.SetPolicy(AsPolicy(options.policy));
 }
 
 void MpcController::BeginEpisode(const EpisodeStart& start) {
   planner_.Reset(DeriveSeed(start.seed, "planner", start.episode));
   if (start.cost) cost_ = start.cost;
+  if (penalty_) *penalty_ = Penalty(task_.problem);
   time_ = 0;
   seconds_.clear();
   iterations_ = 0;
@@ -35,8 +39,16 @@ ConstVectorRef MpcController::ControlAt(ConstVectorRef state, const CostPtr& cos
   const int repeat = options_.repeat;
   if (once_ ? time == 0 : time % repeat == 0) {
     const Stopwatch stopwatch;
-    const CostPtr planned = WithTerminalValue(
-        Repeated(cost, repeat, task_.problem.observations.angles), options_.value);
+    const int last = std::min(time + planner_.options().horizon * repeat, task_.problem.steps);
+    CostPtr planned = WithTerminalValue(
+        Repeated(EndingAt(cost, last), repeat, task_.problem.observations.angles), options_.value);
+    if (penalty_) {
+      Scratch scratch;
+      const ConstVectorRef u = planner_.controls()[0];
+      penalty_->See(state, u);
+      penalty_->Weigh(planned->Running({state, u, state, time / repeat}, scratch));
+      planned = penalty_->AddWithoutDoubt(planned, time / repeat);
+    }
     iterations_ +=
         planner_.Plan(model_, *planned, state.first(model_.states()), time / repeat, end_)
             .iterations;

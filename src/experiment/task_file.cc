@@ -52,6 +52,12 @@ struct TermOptions {
   }
 };
 
+// One [limit.NAME] table.
+struct LimitOptions {
+  std::string sensor;
+  Vector lower, upper;  // one number, or one for each entry of the sensor
+};
+
 std::vector<int> SensorEntries(const MujocoDynamics& robot, const std::string& name) {
   const auto [first, count] = robot.Sensor(name);
   std::vector<int> entries(count);
@@ -108,10 +114,45 @@ NormTerm MakeTerm(const std::string& name, const TermOptions& options, const Muj
   return term;
 }
 
+void SetLimit(const std::string& key, const std::vector<Value>& values, LimitOptions& limit) {
+  const std::string last = key.substr(key.rfind('.') + 1);
+  if (last == "sensor") {
+    limit.sensor = ToString(ToSettings({{key, values}}).at(key));
+    return;
+  }
+  if (last != "lower" && last != "upper") FailUnknown("key", last, {"sensor", "lower", "upper"});
+  for (const Value& value : values) {
+    const std::optional<double> number = ToNumber(value);
+    if (!number) Fail("{} holds \"{}\", which is no number", key, ToString(value));
+    (last == "lower" ? limit.lower : limit.upper).push_back(*number);
+  }
+}
+
+Limits MakeLimits(const std::map<std::string, LimitOptions>& tables, const MujocoDynamics& robot) {
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  if (tables.empty()) return {};
+  const int size = robot.states() - robot.hidden();
+  Limits limits{Vector(size, -kInfinity), Vector(size, kInfinity)};
+  for (const auto& [name, table] : tables) {
+    const std::vector<int> entries = SensorEntries(robot, table.sensor);
+    for (const Vector* side : {&table.lower, &table.upper}) {
+      Require(side->size() <= 1 || side->size() == entries.size(),
+              "a bound of [{}] has {} entries, for {} values", name, side->size(), entries.size());
+    }
+    for (size_t k = 0; k < entries.size(); ++k) {
+      double &lower = limits.lower[entries[k]], &upper = limits.upper[entries[k]];
+      if (!table.lower.empty()) lower = std::max(table.lower[k % table.lower.size()], lower);
+      if (!table.upper.empty()) upper = std::min(table.upper[k % table.upper.size()], upper);
+    }
+  }
+  return limits;
+}
+
 Task Read(const std::filesystem::path& path, const ConfigEntries& entries) {
   FileOptions file;
   AgentOptions agent;
   std::map<std::string, TermOptions> terms;
+  std::map<std::string, LimitOptions> limits;
   ConfigEntries others;
   for (const auto& [key, values] : entries) {
     if (key.starts_with("task.")) {
@@ -124,6 +165,8 @@ Task Read(const std::filesystem::path& path, const ConfigEntries& entries) {
       } else {
         FieldsOf(name, terms[name]).Set(ToSettings({{key, values}}));
       }
+    } else if (key.starts_with("limit.")) {
+      SetLimit(key, values, limits[key.substr(0, dot)]);
     } else {
       others.emplace_back(key, values);
     }
@@ -142,6 +185,11 @@ Task Read(const std::filesystem::path& path, const ConfigEntries& entries) {
         sensors.push_back(one);
     }
   }
+  for (const auto& [name, limit] : limits) {
+    Require(!limit.sensor.empty() && !(limit.lower.empty() && limit.upper.empty()),
+            "[{}] needs a `sensor`, and `lower` or `upper`", name);
+    if (!std::ranges::contains(sensors, limit.sensor)) sensors.push_back(limit.sensor);
+  }
   const MujocoPtr robot = LoadMjcf(path.parent_path() / file.mjcf, {file.substeps, sensors});
   Require(robot->controls() > 0, "{} has no actuators", file.mjcf);
   robot->Start(nullptr, file.keyframe);
@@ -154,7 +202,8 @@ Task Read(const std::filesystem::path& path, const ConfigEntries& entries) {
                       .controls = Controls(*robot, file.keyframe),
                       .cost = NormCost(observations.size(), robot->controls(), norms),
                       .steps = file.steps,
-                      .horizon = file.horizon},
+                      .horizon = file.horizon,
+                      .limits = MakeLimits(limits, *robot)},
           .dynamics = robot,
           .start =
               [robot, file](Random& random) {

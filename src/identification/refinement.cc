@@ -184,7 +184,7 @@ void Refinement::FitPrior(bool gradual) {
 }
 
 bool Refinement::Fit(const NoiseLevels& assumed) {
-  const bool linear = std::ranges::max(assumed.sensor) == 0;
+  const bool linear = !assumed.has_sensor_noise();
   for (int round = 0; round < 2; ++round) {
     if (!Weigh(assumed)) return false;
     // The prior is fitted near a minimum, where the linearised problem is a true picture.

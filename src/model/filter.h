@@ -37,7 +37,7 @@ class Filter {
   void Correct(ConstVectorRef observation, ConstMatrixRef gains);
   // From now on it takes the state as known, and the process as free of noise.
   void Silence() { Fill(covariance_, 0), Fill(noise_.process, 0); }
-  bool has_exact_sensors() const { return std::ranges::max(noise_.sensor) == 0; }
+  bool has_exact_sensors() const { return !noise_.has_sensor_noise(); }
   bool is_silent() const { return std::ranges::max(noise_.process) == 0; }
   // Divides the state's deviations by `factor`.
   void Narrow(double factor) {

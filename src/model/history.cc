@@ -31,6 +31,37 @@ class Closed final : public Dynamics {
     for (int t = 0; t < x.tiles(); ++t) Remember(x.tile(t), inputs.tile(t), next.tile(t));
   }
 
+  // Gather and Remember only copy and subtract, so each entry's slopes go the same way.
+  void Linearize(ConstVectorRef x, ConstVectorRef u, MatrixRef jacobian,
+                 Scratch& scratch) const override {
+    const int n = inner_->states(), m = history_.controls(), memory = history_.size();
+    Scratch::Frame frame(scratch);
+    const VectorRef inputs = frame.Take<double>(inner_->controls());
+    Gather(x.data(), u.data(), inputs.data());
+    const MatrixRef inner = frame.TakeMatrix(n, n + inner_->controls());
+    inner_->Linearize(x.first(n), inputs, inner, scratch);
+    // A control that its rate limits follows the last one.
+    const auto source = [&](int k) {
+      const int last = n + memory + k;
+      const bool limited = !max_change_.empty() && std::abs(u[k] - x[last]) > max_change_[k];
+      return limited ? last : states() + k;
+    };
+    Fill(jacobian, 0);
+    Copy(inner.Cols(0, n), jacobian);
+    Copy(inner.Cols(n + m, memory), jacobian.Cols(n, memory));
+    Copy(inner.Cols(n + m + memory, controls() - m), jacobian.Cols(states() + m, controls() - m));
+    const int changes = history_.steps() * n;
+    for (int k = 0; k < m; ++k) {
+      Copy(inner.Cols(n + k, 1), jacobian.Cols(source(k), 1));
+      if (memory > 0) jacobian(n + changes + k, source(k)) = 1;
+      if (!max_change_.empty()) jacobian(n + memory + k, source(k)) = 1;
+    }
+    for (int i = 0; i < n && changes > 0; ++i)
+      Copy(jacobian[i], jacobian[n + i]), jacobian(n + i, i) -= 1;
+    for (int i = 2 * n; i < n + changes; ++i) jacobian(i, i - n) = 1;
+    for (int i = n + changes + m; i < n + memory; ++i) jacobian(i, i - m) = 1;
+  }
+
   Batching batching() const override { return inner_->batching(); }
   bool differentiable() const override { return inner_->differentiable(); }
   std::span<const int> angles() const override { return inner_->angles(); }

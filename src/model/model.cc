@@ -84,13 +84,15 @@ bool Model::RefitDue() const { return regression_->RefitDue(FitEffort::kEvidence
 void Model::KeepScale() { regression_->KeepScale(); }
 
 // Rows that come all at once are logs, whose fit should be quick. So Fit tries no network.
-void Model::Refit() {
+void Model::Refit(bool may_turn_to_network) {
   constexpr double kClearlyBetter = 0.9;
   RefitWith({});
-  if (regression_->LooksRough()) TryNetwork(kClearlyBetter);
+  if (may_turn_to_network && regression_->LooksRough()) TryNetwork(kClearlyBetter);
 }
 
 void Model::TryNetwork(double bar) { regression_->TryNetwork(bar); }
+
+void Model::KeepLast(int count) { regression_->KeepLast(count); }
 
 void Model::SetWeights(ConstMatrixRef weights) { regression_->SetWeights(weights); }
 

@@ -81,6 +81,34 @@ Regression Regression::Emptied() const {
   return copy;
 }
 
+void Regression::KeepLast(int count) {
+  Require(count >= 1, "a model cannot keep {} transitions", count);
+  if (!basis_ || count >= data_.rows()) return;
+  // A few earlier rows stay, as if their noise were as large as the change. They keep the rough
+  // shape of the system in places where it has not been since.
+  constexpr int kEarlierRows = 30;
+  const int earlier = data_.rows() - count;
+  const Matrix predicted = Predict(rows().z.Rows(earlier, count)).mean;
+  double weight = 1;
+  for (int j = 0; j < predicted.cols(); ++j) {
+    double squares = 0;
+    for (int i = 0; i < count; ++i)
+      squares += Square(rows().targets(earlier + i, j) - predicted(i, j));
+    weight = std::min(weight, 0.5 * posterior_.noise()[j] / std::sqrt(squares / count));
+  }
+  Matrix kept = SelectRows(
+      data_,
+      FarthestRows(TransformColumns(StandardColumns(Space::Unbounded(rows().z.cols), rows().z),
+                                    rows().z.Rows(0, earlier)),
+                   kEarlierRows));
+  for (int i = 0; i < kept.rows(); ++i) kept[i].back() *= weight;
+  for (int i = earlier; i < data_.rows(); ++i) kept.AppendRow(data_[i]);
+  data_ = std::move(kept);
+  Posterior posterior(posterior_.features(), posterior_.ridge(), posterior_.noise());
+  AddWeighted(*features(), rows(), posterior);
+  Adopt(*basis_, std::move(posterior), FitEffort::kEvidence);
+}
+
 void Regression::TryNetwork(double bar) {
   if (!basis_ || !basis_->undecided() || data_.rows() < kLeastComparedRows) return;
   if (compared_rows_ != data_.rows()) network_error_ = NetworkError(*basis_, rows());

@@ -25,6 +25,8 @@ class Regression {
   void Refit(FitEffort effort, const TrainingRows& more = {});
   // A copy with the same features and no rows, to be refitted to others.
   Regression Emptied() const;
+  // See Model::KeepLast.
+  void KeepLast(int count);
   // See Model::TryNetwork.
   void TryNetwork(double bar);
   // Whether nobody chose the map, and it leaves much unexplained in a few large errors.

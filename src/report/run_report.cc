@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <format>
+#include <numeric>
 
+#include "agent/safety/limit_list.h"
 #include "experiment/episode_files.h"
 
 namespace knr {
@@ -40,6 +42,32 @@ Chart OverSteps(const std::string& what, const std::string& prefix, const Space&
   return chart;
 }
 
+// One figure for each observation that has a bound.
+void DescribeLimits(const Problem& problem, const RunHistory& history, Page& page) {
+  const double broken = std::reduce(history.violations().begin(), history.violations().end());
+  page.Heading("Limits");
+  page.Paragraph(broken == 0 ? "No limit was broken."
+                             : std::format("Steps outside a limit: {}.", broken));
+  const Matrix& x = history.last().true_states();
+  for (int j = 0, shown = 0; j < problem.observations.size() && shown < kColors; ++j) {
+    const std::string name =
+        problem.observations.names.empty() ? std::format("x{}", j) : problem.observations.names[j];
+    Chart chart{.title = "Last episode: " + name,
+                .x_label = "step",
+                .y_label = name,
+                .series = {{name, Counting(0, x.rows()), Matrix(x.Cols(j, 1)).values()}}};
+    for (const Vector* side : {&problem.limits.lower, &problem.limits.upper}) {
+      if (side->empty() || !std::isfinite((*side)[j])) continue;
+      chart.series.push_back({chart.series.size() == 1 ? "limit" : "",
+                              {0, x.rows() - 1.0},
+                              Vector(2, (*side)[j]),
+                              1,
+                              Stroke::kDashed});
+    }
+    if (chart.series.size() > 1) page.Figure(chart), ++shown;
+  }
+}
+
 void DescribeAgent(const Agent& agent, Page& page) {
   const Model& model = agent.model();
   page.Paragraph(std::format(
@@ -61,6 +89,11 @@ void DescribeAgent(const Agent& agent, Page& page) {
         std::format("Wild observations and rewards that the agent left out: {}.", count));
   }
 
+  if (const int count = agent.world()->changes(); count > 0) {
+    page.Paragraph(std::format(
+        "Times that the system changed, so that the model forgot what came before: {}.", count));
+  }
+
   page.Heading("What the agent chose");
   for (const Choice& choice : agent.Choices()) {
     const Vector* numbers = std::get_if<Vector>(&choice.value);
@@ -78,6 +111,9 @@ void RunHistory::Add(const Episode& episode) {
   if (first_.steps() == 0) first_ = episode;
   last_ = episode;
   if (task_.success) successes_.push_back(task_.success(episode));
+  if (!task_.problem.limits.empty())
+    violations_.push_back(
+        LimitList(task_.problem).CountViolations(episode.true_states(), episode.controls));
   const Matrix& x = episode.observations;
   for (int t = 0; task_.scene.has_position && t < x.rows() && visited_.size() < kMostPlaces; ++t) {
     visited_.insert({x(t, 0), x(t, 1)});
@@ -133,6 +169,7 @@ Page RunReport(const Settings& config, const Task& task, const Agent* agent,
         "same noise. It is not the optimum, so an episode's regret can be negative.");
   }
   if (agent) DescribeAgent(*agent, page);
+  if (!task.problem.limits.empty()) DescribeLimits(task.problem, history, page);
 
   page.Heading("Last episode");
   page.Figure(OverSteps("states", "x", task.problem.observations, history.last().observations));

@@ -16,12 +16,15 @@ class RunHistory {
   const Episode& first() const { return first_; }
   const Episode& last() const { return last_; }
   const std::vector<bool>& successes() const { return successes_; }
+  // For each episode, after how many steps the system was outside its limits.
+  const Vector& violations() const { return violations_; }
   const std::set<std::array<double, 2>>& visited() const { return visited_; }
 
  private:
   const Task& task_;
   Episode first_, last_;
   std::vector<bool> successes_;
+  Vector violations_;
   std::set<std::array<double, 2>> visited_;
 };
 

@@ -120,3 +120,18 @@ def test_a_bad_task_file_names_its_cause(file, old, new, words):
     edit(file, old, new)
     assert words in refusal("run", "crane.toml")
     assert sorted(path.name for path in Path().iterdir()) == ["crane.toml", "crane.xml"]
+
+
+def test_a_task_file_states_limits():
+    text = Path("crane.toml").read_text()
+    limit = '[limit.sway]\nsensor = "swing rate"\nlower = -0.5\nupper = 0.5\n'
+    write("slow.toml", text + limit)
+
+    def fastest(name):
+        call("plan", name, "--episodes", 1, "--out", f"out-{name}")
+        table = np.loadtxt(f"out-{name}/mppi/trajectories.csv", delimiter=",", skiprows=1)
+        return np.abs(table[:, 5]).max()
+
+    assert fastest("slow.toml") < 0.5 < fastest("crane.toml")
+    write("wrong.toml", text + limit.replace("lower = -0.5", "lower = 2"))
+    assert "contradict" in refusal("run", "wrong.toml")

@@ -7,7 +7,7 @@ import tomllib
 from pathlib import Path
 
 import pytest
-from command import KNR, call, rows, summary, trajectories
+from command import KNR, call, refusal, rows, summary, trajectories
 
 
 def test_the_main_job_learns_and_leaves_its_folder():
@@ -101,3 +101,12 @@ def test_a_terminal_gets_a_bar_with_a_time_estimate():
 def test_tasks_are_listed():
     assert "cartpole-swingup" in call("tasks").stdout
     assert json.loads(call("tasks", "--json").stdout)["tasks"]["acrobot"]["states"] == 6
+
+
+def test_a_rig_keeps_its_limits_and_beats_its_fallback():
+    short = ["run", "heater", "--episodes", 1, "--no-oracle"]
+    own, fallback = summary(*short), summary(*short, "--agent", "fallback")
+    assert own["violations"] == fallback["violations"] == [0]
+    assert own["returns"][0] > 0.8 * fallback["returns"][0]
+    assert "no fallback" in refusal("run", "pendulum", "--agent", "fallback")
+    assert "keeps no limits" in refusal("run", "heater", "--agent", "ensemble")

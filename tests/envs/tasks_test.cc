@@ -22,18 +22,20 @@ TEST(TaskLaws, RolloutsAndDerivativesAgreeWithThePlainStep) {
     const Episode episode = RandomEpisode(task, 1);
     EXPECT_EQ(episode.steps(), task.problem.steps);
     EXPECT_EQ(episode.observations, RandomEpisode(task, 1).observations);
-    const Matrix x(episode.observations.Rows(0, episode.steps()));
+    // Random controls soon throw a rig far out of its range.
+    const int steps = task.problem.fallback ? 30 : episode.steps();
+    const Matrix x(episode.true_states().Rows(0, steps)), u(episode.controls.Rows(0, steps));
     OnEachInstructionSet([&] {
-      EXPECT_LT(MaxDifference(BatchErrors(*task.dynamics, x, episode.controls), Vector(x.cols())),
-                1e-4);
+      EXPECT_LT(MaxDifference(BatchErrors(*task.dynamics, x, u), Vector(x.cols())), 1e-4);
     });
     if (name != "maze") {  // whose states lie on the kinks of its clamps
       EXPECT_LT(JacobianError(*task.dynamics, RowOf(x, 15), RowOf(episode.controls, 15)), 1e-6);
     }
-    Matrix z(5, 2 * x.cols() + episode.controls.cols());
-    Copy(x.Rows(10, 5), z.Cols(0, x.cols()));
-    Copy(episode.controls.Rows(10, 5), z.Cols(x.cols(), episode.controls.cols()));
-    Copy(x.Rows(11, 5), z.Cols(z.cols() - x.cols(), x.cols()));
+    const int n = episode.observations.cols();
+    Matrix z(5, 2 * n + u.cols());
+    Copy(x.Rows(10, 5).Cols(0, n), z);
+    Copy(u.Rows(10, 5), z.Cols(n, u.cols()));
+    Copy(x.Rows(11, 5).Cols(0, n), z.Cols(n + u.cols(), n));
     ExpectConsistent(*task.problem.cost, Matrix(z.Cols(0, task.problem.cost->inputs())), 1e-3);
   }
 }

@@ -6,6 +6,7 @@ import knr
 import numpy as np
 import pytest
 import restatements
+import rigs
 import sensors
 
 
@@ -101,3 +102,9 @@ def test_it_beats_no_control_on_a_hundred_states():
     learned, idle = final(), final(controller=Idle())
     print(f"\nLargeLinear-v0: {learned:.0f}, and {idle:.0f} with no control")
     assert learned > idle
+
+
+@pytest.mark.parametrize("rig", [*rigs.TRACKED, "cartpole-short"])
+def test_rigs(rig):
+    safe, figures = rigs.measure(rig, list(range(300, 310)))
+    assert safe >= 9 and figures.max() <= (0.5 if rig in rigs.TRACKED else 20)

@@ -6,10 +6,13 @@
 
 #include "knr/agent/explorer.h"
 #include "knr/agent/learner.h"
+#include "knr/agent/plan.h"
 #include "knr/core/controller.h"
 #include "knr/planners/trajectory.h"
 
 namespace knr {
+
+class Pilot;
 
 // What a step earned, and whether it ended the episode. Running out of steps is not termination.
 struct Feedback {
@@ -48,6 +51,9 @@ class Agent final : public Controller {
   // The planner stops early to keep to the budget, but always tries 64 candidates. Results then
   // depend on timing.
   Vector Act(ConstVectorRef observation, double budget_seconds);
+  // The target from this step on, with one row a step; the last row is held. The problem's cost
+  // must be a TrackingCost (core/tracking.h), unless `cost` gives the inner cost for one.
+  void SetReference(Matrix rows, CostPtr cost = nullptr);
   // Tells it one transition, with the control that was really applied, and moves on one step.
   // Throws on a non-finite entry and changes nothing.
   void Observe(ConstVectorRef observation, ConstVectorRef control, ConstVectorRef next,
@@ -93,11 +99,12 @@ class Agent final : public Controller {
   // The features, their lengthscales, the critic and the horizon, each with its reason.
   std::vector<Choice> Choices() const;
   int episode() const { return episode_; }  // counted from 1
-  const PlanSummary& last_plan() const { return last_plan_; }
+  const PlanSummary& last_plan() const;
+  AgentPlan plan() const;
 
   // A loaded agent goes on from the next episode as this one would, bit for bit. Code cannot be
-  // saved: `code` must give the cost, the custom features and the nominal model, if there were any,
-  // and `explorer` an explorer of the user's.
+  // saved: `code` must give the cost, the custom features, the nominal model, the constraint and
+  // the fallback, if there were any, and `explorer` an explorer of the user's.
   void Save(const std::filesystem::path& path) const { Save().Save(path, "agent"); }
   static Agent Load(const std::filesystem::path& path, const Problem& code = {});
   Record Save() const;
@@ -109,7 +116,6 @@ class Agent final : public Controller {
   Agent(Learner learner, const AgentOptions& options, PlannerFactory make_planner);
   // Makes a planner, unless there is one of the horizon that is now wanted.
   void FitPlanner();
-  Vector Decide(const Situation& now);
 
   Learner learner_;
   AgentOptions options_;
@@ -120,8 +126,7 @@ class Agent final : public Controller {
   std::string horizon_reason_;
   int episode_ = 0;
   bool cost_is_stated_ = false;  // by the environment, in this episode
-  PlanSummary last_plan_;
-  Vector last_state_;  // that the last plan started from
+  std::shared_ptr<Pilot> pilot_;
 };
 
 }  // namespace knr

@@ -6,6 +6,8 @@
 
 namespace knr {
 
+class Background;
+
 // Takes in transitions, decides what to refit and when, and hands out world models. A copy is cheap
 // until either of the two learns.
 class Learner {
@@ -39,6 +41,17 @@ class Learner {
   // From now on it follows the steps of an episode, but learns nothing.
   void Freeze();
 
+  // From now until the episode ends, it learns on a thread of its own. Observe is then quick, and
+  // Refine only takes over a newer model, if there is one.
+  void LearnInBackground();
+  // A copy that follows the steps of this episode, and learns nothing.
+  Learner Follower() const;
+
+  // See Agent::SetReference.
+  void SetReference(Matrix rows, CostPtr cost);
+  // Takes a terminal cost at the reference of so many steps of the model from now.
+  void EndPlansAfter(int steps);
+
   // While someone holds it, the next step of learning copies it, in O(D²) and the size of the data.
   WorldModelPtr world() const;
   // Whether the model has too few transitions to plan on.
@@ -65,8 +78,13 @@ class Learner {
   // Takes what the other has learned in place of its own.
   void TakeOver(Learner other);
 
+  // Takes all of the other's state, but keeps its own cost.
+  void Become(Learner other);
+  void SetCost(CostPtr cost);
+
   struct State;
   Indirect<State> state_;
+  std::unique_ptr<Background> background_;
 };
 
 }  // namespace knr

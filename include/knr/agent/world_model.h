@@ -30,6 +30,8 @@ class WorldModel {
   virtual bool SurvivalPays() const = 0;
   // How many wild observations and rewards were left out (docs/method.md).
   virtual std::int64_t outliers() const = 0;
+  // How often the system was seen to change, so that the model forgot what came before.
+  virtual int changes() const = 0;
   // Two world models of one learner are the same if this is.
   virtual std::int64_t revision() const = 0;
 

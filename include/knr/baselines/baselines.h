@@ -43,4 +43,7 @@ std::unique_ptr<Controller> MakeEnsemble(const Problem& problem, const AgentOpti
                                          const EnsembleOptions& ensemble = {},
                                          const PlannerFactory& make_planner = MakePlanner);
 
+// The problem's fallback alone, to compare an agent with. Throws if there is none.
+std::unique_ptr<Controller> MakeFallback(const Problem& problem);
+
 }  // namespace knr

@@ -51,7 +51,8 @@ class Environment {
   struct Start {
     Vector state;  // it begins with the observation
     CostPtr cost = nullptr;
-    Vector sensor_noise = {};  // a deviation for each observation, or none
+    // As in a Task.
+    Vector sensor_noise = {}, sensor_steps = {};
   };
   struct Result {
     double reward = 0;
@@ -69,7 +70,7 @@ class Environment {
   int observations_, steps_;
   Space controls_;
   CostPtr cost_;
-  Vector state_, next_, applied_, sensor_noise_;
+  Vector state_, next_, applied_, sensor_noise_, sensor_steps_;
   Random sensors_{0};
   Episode record_;
   bool done_ = true;

@@ -55,6 +55,8 @@ struct Task {
   std::function<std::unique_ptr<Environment>(const Problem& problem)> environment = nullptr;
   // A deviation for each observation, added to what a controller sees and not to the state.
   Vector sensor_noise = {};
+  // For each observation, the step that its sensor then rounds to; 0 for none.
+  Vector sensor_steps = {};
 
   CostPtr CostOf(int episode) const { return episode_cost ? episode_cost(episode) : problem.cost; }
   // Throws unless the parts fit together.

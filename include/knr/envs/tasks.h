@@ -16,6 +16,12 @@ Task CartPoleSwingUp();
 Task Maze();
 Task Unicycle();
 
+// Rigs: each has limits, a fallback, and sensors that are noisy, coarse and late.
+Task Crane();
+Task Heater();
+Task Quadrotor();
+Task ShortCartPole();
+
 struct RandomKnrOptions {
   int states = 2;
   int controls = 1;

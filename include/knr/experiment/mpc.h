@@ -8,6 +8,8 @@
 
 namespace knr {
 
+class Penalty;
+
 // How a planner that does not learn sees further than its horizon.
 struct MpcOptions {
   int repeat = 1;               // the steps that a control is held for
@@ -44,6 +46,7 @@ class MpcController final : public Controller {
   bool once_;  // whether the task is open-loop and the horizon spans it, so that one plan will do
   const Environment* environment_ = nullptr;
   CostPtr cost_;
+  std::shared_ptr<Penalty> penalty_;  // if the task has limits
   int time_ = 0;
   Vector seconds_;
   std::int64_t iterations_ = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 
@@ -11,6 +12,8 @@ namespace knr {
 // added to each observation, and is gone at the next.
 struct NoiseLevels {
   Vector process, sensor;
+
+  bool has_sensor_noise() const { return !sensor.empty() && std::ranges::max(sensor) > 0; }
 };
 
 // What a search of the data has found out about a model, beside its weights

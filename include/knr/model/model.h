@@ -44,7 +44,7 @@ class Model {
   void Fit(ConstMatrixRef x, ConstMatrixRef u, ConstMatrixRef next);
 
   // Fits the features and the noise to all transitions so far, by evidence.
-  void Refit();
+  void Refit(bool may_turn_to_network = true);
   // Turns to trained features for good, if nobody chose the map and a network's error on held-out
   // transitions is below `bar` times that of the present ones. Refit does so, with a bar of 0.9, if
   // the errors look like those of contacts.
@@ -54,6 +54,10 @@ class Model {
   bool RefitDue() const;
   // Keeps the features on the scale of the data, without a fit by evidence. Call it after Add.
   void KeepScale();
+
+  // For a system that has changed: keeps the last `count` transitions, and a rough outline of the
+  // earlier ones. Nothing happens if the prior fixes the model.
+  void KeepLast(int count);
 
   // Moves the posterior's mean, and takes the noise from the errors that are then left. The next
   // refit undoes it.

@@ -23,8 +23,19 @@ struct Prior {
   bool blocks = false;
 };
 
+// What the system must keep to, even while it is being learned (docs/machines.md).
+struct Limits {
+  // On the observations. Each is empty, or has an entry for each, infinite where there is no limit.
+  Vector lower = {}, upper = {};
+  FeaturePtr constraint = nullptr;  // g(x, u), whose outputs must stay at or below 0
+
+  bool empty() const { return lower.empty() && upper.empty() && !constraint; }
+};
+
 // All that a learner is told.
 struct Problem {
+  using Policy = std::function<Vector(ConstVectorRef observation)>;
+
   Space observations;
   Space controls;
   CostPtr cost;     // if null, the reward is learned from what Agent::Observe is told
@@ -34,7 +45,16 @@ struct Problem {
   // How much each control may change from one step to the next, starting from controls.Rest().
   Vector max_change = {};
   // Acts in place of the first, random controls.
-  std::function<Vector(ConstVectorRef observation)> initial_policy = nullptr;
+  Policy initial_policy = nullptr;
+  Limits limits = {};
+  // A controller that is known to be safe. It is called once in every Act, whether or not its
+  // control is used, so it may keep state. Each episode gets a new copy of it.
+  Policy fallback = nullptr;
+  // The seconds from one Act to the next, if the system cannot wait. Act then returns in time, and
+  // the agent learns on a thread of its own.
+  double period = 0;
+
+  bool is_guarded() const { return fallback || !limits.empty(); }
 
   // Throws unless the parts fit together.
   void Validate() const;

@@ -46,7 +46,10 @@ struct PlanSummary {
 // A time by which to be done; by default never.
 struct Deadline {
   using Clock = std::chrono::steady_clock;
+  // From now. Infinity gives none.
+  static Deadline After(double seconds);
   bool Passed() const { return when != Clock::time_point::max() && Clock::now() >= when; }
+  double SecondsLeft() const;
 
   Clock::time_point when = Clock::time_point::max();
 };
