@@ -51,7 +51,7 @@ Task Quadrotor() {
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
   // The seventh state counts the steps. Halfway, the mass goes from 1 kg to 1.25 kg.
   const auto step = []<typename T>(const T* x, const T* u, T* next) {
-    const T mass(Select(x[6] < kSteps / 2 - 0.5, 1.0, 1.25));
+    const T mass(Select(x[6] < 0.5 * (kSteps - 1), 1.0, 1.25));
     const T left = Clamp(u[0], 0, 10), right = Clamp(u[1], 0, 10);
     std::ranges::copy(RungeKutta(std::array{x[0], x[1], x[2], x[3], x[4], x[5]}, kStep,
                                  [&](const auto& at) { return Rate(at, left, right, mass); }),

@@ -46,11 +46,14 @@ class Run {
     }
     const py::gil_scoped_release unlocked;
     WithThreads(job_->threads(), [&] {
-      if (request_.folder.empty()) return experiment().RunInMemory(progress);
       try {
+        if (request_.folder.empty()) return experiment().RunInMemory(progress);
         ExecuteJob(*job_, request_, progress);
       } catch (...) {
-        if (!request_.resume) experiment().FinishEarly(request_.folder);
+        // An agent's own thread may need the GIL, so it must end while that is free.
+        auto* agent = dynamic_cast<Agent*>(experiment().controller().get());
+        if (agent && agent->problem().period > 0) agent->EndEpisode();
+        if (!request_.resume && !request_.folder.empty()) experiment().FinishEarly(request_.folder);
         throw;
       }
     });

@@ -122,8 +122,8 @@ CFunction Columns(const std::vector<InputColumn>& columns, int inputs, CWriter& 
     const std::string z = std::format("z[{}]", column.source);
     const std::string forms[][2] = {
         {z, "d" + z},
-        {"cos$f(" + z + ")", "-sin$f(" + z + ") * d" + z},
-        {"sin$f(" + z + ")", "cos$f(" + z + ") * d" + z},
+        {std::format("cos$f({})", z), std::format("-sin$f({0}) * d{0}", z)},
+        {std::format("sin$f({})", z), std::format("cos$f({0}) * d{0}", z)},
         {std::format("(fabs$f({} - {}) <= {} ? (real)1 : 0)", z, c.Number(column.level),
                      c.Number(1e-6 * std::abs(column.level))),
          "0"}};

@@ -40,7 +40,7 @@ double Misfit(Recordings recordings, const Model& like, const Predictor& predict
       starts.push_back(i);
     }
   }
-  if (starts.empty() || std::ssize(kept) < kRowsAnInput * model.history().Inputs().size())
+  if (starts.empty() || std::ssize(kept) / kRowsAnInput < model.history().Inputs().size())
     return kUnusable;
   const Transitions fitted = data.Select(kept);
   model.Fit(fitted.x, fitted.u, fitted.next);

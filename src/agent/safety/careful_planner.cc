@@ -11,7 +11,7 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 }  // namespace
 
 CarefulPlanner::CarefulPlanner(const Problem& problem)
-    : penalty_(problem), tried_(2, problem.controls.size()) {
+    : penalty_(problem), tried_(2, problem.controls.size()), lately_(limits().size()) {
   Fill(tried_[0], kInfinity);
   Fill(tried_[1], -kInfinity);
 }
@@ -112,12 +112,26 @@ double CarefulPlanner::Clearance(const Trajectory& path, const Matrix& deviation
 Matrix CarefulPlanner::Margins(const Matrix& deviations) const {
   // Wider margins would leave no room between two limits, and a plan nothing to go by.
   constexpr double kDeviations = 4, kWidest = 0.35;
+  constexpr int kStepsToWiden = 2;  // which a system needs to get away from a limit
   Matrix margins = deviations;
   for (int t = 0; t < margins.rows(); ++t) {
-    for (int i = 0; i < margins.cols(); ++i)
-      margins(t, i) = std::fmin(kDeviations * margins(t, i), kWidest * penalty_.units()[i]);
+    for (int i = 0; i < margins.cols(); ++i) {
+      const double deviation = std::fmax(margins(t, i), t < kStepsToWiden ? 0 : lately_[i]);
+      margins(t, i) = std::fmin(kDeviations * deviation, kWidest * penalty_.units()[i]);
+    }
   }
   return margins;
+}
+
+// Doubt can come faster than a system can leave a limit. So while the model still meets the unknown
+// now and then, plans keep their distance all the time. A linear model meets less of it.
+void CarefulPlanner::RememberDoubts(const Model& model) {
+  constexpr double kMost = 0.1;
+  const double fading = model.findings().features == "linear" ? 0.9 : 0.99;
+  for (int i = 0; i < deviations_.cols(); ++i) {
+    lately_[i] = std::fmax(fading * lately_[i], std::fmin(deviations_(deviations_.rows() - 1, i),
+                                                          kMost * penalty_.units()[i]));
+  }
 }
 
 CarefulPlanner::Checked CarefulPlanner::Check(const Model& model, const TrackRecord& record,
@@ -183,10 +197,11 @@ CarefulPlanner::Result CarefulPlanner::Plan(const Situation& now, const Hypothes
       return RollOut(mean, now.state, std::move(between));
     });
   }
-  try_instead([&] { return start; });
+  try_instead([&] { return Trajectory(start); });
   if (polishes && !deadline.Passed()) try_instead(repaired);
 
   deviations_ = std::move(best.deviations);
+  RememberDoubts(model);
   last_states_ = std::move(best.path.states);
   last_time_ = polishes ? now.time : -1;
   hand_over(best.path.controls);
@@ -203,9 +218,10 @@ CarefulPlanner::Result CarefulPlanner::Plan(const Situation& now, const Hypothes
 }
 
 void CarefulPlanner::Restore(ConstVectorRef saved) {
-  const size_t tried = tried_.values().size();
-  penalty_.Restore(saved.first(saved.size() - tried));
-  Copy(saved.last(tried), tried_.mutable_values());
+  const size_t own = lately_.size() + tried_.values().size();
+  penalty_.Restore(saved.first(saved.size() - own));
+  lately_.assign_range(saved.last(own).first(lately_.size()));
+  Copy(saved.last(tried_.values().size()), tried_.mutable_values());
 }
 
 }  // namespace knr

@@ -30,7 +30,7 @@ class CarefulPlanner {
   void BeginEpisode() { last_time_ = -1, deviations_ = {}; }
   const LimitList& limits() const { return penalty_.limits(); }
 
-  Vector Save() const { return Concatenated({penalty_.Save(), tried_[0], tried_[1]}); }
+  Vector Save() const { return Concatenated({penalty_.Save(), lately_, tried_[0], tried_[1]}); }
   void Restore(ConstVectorRef saved);
 
  private:
@@ -45,10 +45,12 @@ class CarefulPlanner {
   Matrix DeviationsAlong(const Model& model, const TrackRecord& record,
                          const Trajectory& path) const;
   double Clearance(const Trajectory& path, const Matrix& deviations) const;
+  void RememberDoubts(const Model& model);
   Matrix Margins(const Matrix& deviations) const;
 
   Penalty penalty_;
-  Matrix tried_;  // the least and the most of each control so far
+  Matrix tried_;   // the least and the most of each control so far
+  Vector lately_;  // for each limit, a fading maximum of its deviations
   std::unique_ptr<Ddp> polish_;
   // Of the last plan: its time, if polish_ has gains for it; its states; and the deviations of the
   // limits along it.

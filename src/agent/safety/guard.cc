@@ -51,13 +51,13 @@ Vector Guard::Decide(const Situation& now, Explorer& explorer, const Deadline& d
   // In deviations. A fallback may jolt a system that is on its way elsewhere, so the agent goes on
   // until its plan clearly breaks a limit.
   constexpr double kClearToTakeOver = 3, kClearToGoOn = -2;
-  constexpr int kLeastTrialSteps = 3;
+  constexpr int kLeastTrialSteps = 3, kMostTrialSteps = 15;
   const Model& model = now.world->model();
   // The first steps of an episode have a memory that is made up, so they are not judged.
   if (applied_steps_ != model.repeat() || now.time <= model.history().length())
     record_.BeginEpisode();
   record_.Add(*now.world, now.state, applied_,
-              std::max(kLeastTrialSteps, now.planner.options().horizon / 3));
+              std::clamp(now.planner.options().horizon / 3, kLeastTrialSteps, kMostTrialSteps));
   applied_steps_ = 0;
   const bool was_acting = !std::exchange(fallback_acts_, true);
   has_plan_ = false;

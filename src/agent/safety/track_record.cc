@@ -45,7 +45,7 @@ Vector Stepped(const Dynamics& dynamics, const Vector& state, const Vector& cont
 void TrackRecord::Add(const WorldModel& world, ConstVectorRef state, ConstVectorRef control,
                       int trial_steps) {
   const Model& model = world.model();
-  if (repeat_ != model.repeat()) judged_ = 0;
+  if (repeat_ != model.repeat()) judged_ = passed_ = 0;
   if (repeat_ != model.repeat() || state_.size() != state.size()) dynamics_ = nullptr;
   if (dynamics_) {
     const Vector applied(std::from_range, control);
@@ -119,18 +119,20 @@ void TrackRecord::Calibrate(int j, double error, double deviation, bool linear) 
 
 // A trial is passed if it ends near the real state, as a share of each observation's range.
 void TrackRecord::JudgeTrial(const Model& model, ConstVectorRef state, const Vector& control) {
-  constexpr double kNear = 0.1, kNoises = 3, kRowsAnInput = 5;
+  constexpr double kNear = 0.1, kNoises = 3;
+  constexpr int kLeastRows = 100, kRowsAnInput = 5;
   if (proven()) return;
   if (AllFinite(trial_state_)) trial_state_ = Stepped(*trial_dynamics_, trial_state_, control);
   if (--trial_left_ > 0) return;
   const Vector ranges = Ranges(model);
-  bool near = model.transitions() >= kRowsAnInput * model.history().Inputs().size();
+  bool near = model.transitions() / kRowsAnInput >= model.history().Inputs().size();
   for (int j = 0; j < std::ssize(ranges); ++j) {
     near &= std::abs(model.observations().Difference(j, state[j], trial_state_[j])) <=
             std::max(kNear * ranges[j],
                      kNoises * std::hypot(model.posterior().noise()[j], model.noise().sensor[j]));
   }
-  passed_ = near ? passed_ + 1 : 0;
+  const bool must_wait = passed_ + 1 == kTrialsToPass && model.transitions() < kLeastRows;
+  passed_ = !near ? 0 : must_wait ? passed_ : passed_ + 1;
 }
 
 bool TrackRecord::proven() const { return passed_ >= kTrialsToPass; }
