@@ -99,6 +99,7 @@ class Ddp::Solver {
         cost = Accept(trial, plan);
         return true;
       }
+      if (query.deadline.Passed()) break;
     }
     return false;
   }

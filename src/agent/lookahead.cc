@@ -1,5 +1,6 @@
 #include "knr/agent/lookahead.h"
 
+#include "core/linalg.h"
 #include "core/require.h"
 
 namespace knr {
@@ -30,6 +31,9 @@ class WrappedCost : public Cost {
     inner_->SurvivalBatch(x, probabilities, scratch);
   }
   Batching batching() const override { return inner_->batching(); }
+
+ protected:
+  const Cost& inner() const { return *inner_; }
 
  private:
   CostPtr inner_;
@@ -75,7 +79,53 @@ class RepeatedCost final : public WrappedCost {
     }
   }
 
+  void RunningGradient(ConstVectorRef z, int time, VectorRef gradient,
+                       Scratch& scratch) const override {
+    Fill(gradient, 0);
+    EachStep(z, scratch,
+             [&](int i, ConstVectorRef inputs, ConstMatrixRef map, Scratch::Frame& frame) {
+               const VectorRef own = frame.Take<double>(map.rows);
+               inner().RunningGradient(inputs, time * repeat_ + i, own, scratch);
+               AddProduct(1, AsRow(own), map, AsMutableRow(gradient));
+             });
+  }
+
+  void RunningHessian(ConstVectorRef z, int time, MatrixRef hessian,
+                      Scratch& scratch) const override {
+    Fill(hessian, 0);
+    EachStep(z, scratch,
+             [&](int i, ConstVectorRef inputs, ConstMatrixRef map, Scratch::Frame& frame) {
+               const MatrixRef own = frame.TakeMatrix(map.rows, map.rows),
+                               half = frame.TakeMatrix(map.rows, map.cols);
+               inner().RunningHessian(inputs, time * repeat_ + i, own, scratch);
+               Fill(half, 0);
+               AddProduct(1, own, map, half);
+               AddTransposedProduct(1, map, half, hessian);
+             });
+  }
+
  private:
+  // Calls visit(i, the inner cost's z at step i, its slopes by this cost's z, memory).
+  void EachStep(ConstVectorRef z, Scratch& scratch, const auto& visit) const {
+    const int n = states(), m = controls();
+    for (int i = 0; i < repeat_; ++i) {
+      Scratch::Frame frame(scratch);
+      const VectorRef inputs = frame.Take<double>(inner().inputs());
+      const MatrixRef map = frame.TakeMatrix(inner().inputs(), this->inputs());
+      Fill(map, 0);
+      Copy(z.subspan(n, m), inputs.subspan(n));
+      for (int k = n; k < n + m; ++k) map(k, k) = 1;
+      for (int end = 0; end < (inner().uses().next ? 2 : 1); ++end) {
+        const int first = end * (n + m);
+        const double share = static_cast<double>(i + end) / repeat_;
+        Between(z.data(), z.data() + n + m, i + end, inputs.data() + first);
+        for (int j = 0; j < n; ++j)
+          map(first + j, j) = 1 - share, map(first + j, n + m + j) = share;
+      }
+      visit(i, inputs, map, frame);
+    }
+  }
+
   template <typename T>
   void Between(const T* x, const T* next, int steps, T* point) const {
     const double share = static_cast<double>(steps) / repeat_;

@@ -2,6 +2,7 @@
 
 #include "../feedback.h"
 #include "core/linalg.h"
+#include "core/stopwatch.h"
 #include "tube.h"
 namespace knr {
 namespace {
@@ -157,7 +158,7 @@ CarefulPlanner::Result CarefulPlanner::Plan(const Situation& now, const Hypothes
     Copy(controls, wider);
     now.planner.SetControls(wider);
   };
-  const bool polishes = mean.differentiable() && allowed.levels.empty();
+  bool polishes = mean.differentiable() && allowed.levels.empty();
   const int horizon = now.planner.options().horizon;
   if (polishes &&
       (!polish_ || polish_->space() != allowed || polish_->options().horizon != horizon))
@@ -173,7 +174,13 @@ CarefulPlanner::Result CarefulPlanner::Plan(const Situation& now, const Hypothes
 
   hand_over(start.controls);
   now.planner.SetBudget(kShareOfSearch * deadline.SecondsLeft());
+  const Stopwatch stopwatch;
   const PlanSummary summary = now.Plan({hypothesis.dynamics, penalized()});
+  // Code that is called a step at a time, as Python's is, makes a polish several times as slow as a
+  // search, and a polish cannot stop half-way.
+  if (Stricter(hypothesis.cost->batching(), Stricter(mean.batching(), limits().batching())) !=
+      Batching::kTiles)
+    polishes &= deadline.SecondsLeft() > 4 * stopwatch.Seconds();
   Checked best = Check(model, record, polished(now.planner.controls().Cols(0, allowed.size())));
   if (best.clearance >= kClearEnough) penalty_.Relax();
   // A plan that is not clear of the limits is repaired, and then moved back towards the last one.
