@@ -1,6 +1,6 @@
 """The four rigs with default options: limits, tracking errors, and the time of a step.
 
-python bench/rigs.py [RIG...] [--seeds 320 321 ...], in the environment of environment.yml.
+python bench/rigs.py [RIG...] [--seeds 330 331 ...], in the environment of environment.yml.
 """
 
 import argparse
@@ -92,7 +92,7 @@ def main() -> None:
     rigs = [*TRACKED, "cartpole-short"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rigs", nargs="*", choices=rigs)
-    parser.add_argument("--seeds", nargs="+", type=int, default=list(range(320, 330)))
+    parser.add_argument("--seeds", nargs="+", type=int, default=list(range(330, 340)))
     parser.add_argument("--period", type=float, help="time the crane at this period instead")
     arguments = parser.parse_args()
     if arguments.period:

@@ -67,7 +67,7 @@ double Misfit(Recordings recordings, const Model& like, const Predictor& predict
 
 // A step of the model should be a small part of the time that the fastest state takes to move.
 int StrideFor(Recordings recordings, const Model& model, int present) {
-  constexpr int kStepsToMove = 3, kMostStride = 16, kLeastSteps = 60;
+  constexpr int kStepsToMove = 5, kMostStride = 16, kLeastSteps = 100;
   int rows = 0;
   for (const Recording& recording : recordings) rows += recording.states.rows();
   const int move = RowsToMove(recordings, model.observations());

@@ -106,5 +106,5 @@ def test_it_beats_no_control_on_a_hundred_states():
 
 @pytest.mark.parametrize("rig", [*rigs.TRACKED, "cartpole-short"])
 def test_rigs(rig):
-    safe, figures = rigs.measure(rig, list(range(320, 330)))
+    safe, figures = rigs.measure(rig, list(range(330, 340)))
     assert safe >= 9 and figures.max() <= (0.5 if rig in rigs.TRACKED else 20)

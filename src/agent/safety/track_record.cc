@@ -45,7 +45,7 @@ Vector Stepped(const Dynamics& dynamics, const Vector& state, const Vector& cont
 void TrackRecord::Add(const WorldModel& world, ConstVectorRef state, ConstVectorRef control,
                       int trial_steps) {
   const Model& model = world.model();
-  if (repeat_ != model.repeat()) judged_ = passed_ = 0;
+  if (repeat_ != model.repeat()) judged_ = 0;
   if (repeat_ != model.repeat() || state_.size() != state.size()) dynamics_ = nullptr;
   if (dynamics_) {
     const Vector applied(std::from_range, control);
