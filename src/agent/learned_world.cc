@@ -78,8 +78,10 @@ void LearnedWorld::Add(const Experience& step) {
 void LearnedWorld::AddToModel(const Experience& step) {
   const Vector residuals = model_.posterior().residuals();
   model_.Add(step.x, Concatenated({step.u, step.memory}), step.next);
-  // Networks are for contacts, whose surprises never end.
-  if (critic_ || model_.trained() || model_.fixed()) return;
+  // Networks are for contacts, whose surprises never end. A model of noisy sensors was fitted to
+  // smoothed states, so each filtered one would be a surprise.
+  if (critic_ || model_.trained() || model_.fixed() || model_.findings().noise.has_sensor_noise())
+    return;
   const int since = change_watch_.Add(model_, residuals);
   if (since == 0) return;
   ++changes_;
